@@ -1,0 +1,92 @@
+use std::sync::Arc;
+
+use crate::isa::{Function, Instruction};
+
+/// Where a link came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    LineTable,
+    Rebuilt,
+    Inferred,
+}
+
+impl Method {
+    pub fn name(self) -> &'static str {
+        match self {
+            Method::LineTable => "line-table",
+            Method::Rebuilt => "rebuilt",
+            Method::Inferred => "inferred",
+        }
+    }
+}
+
+/// The PTX instruction that a SASS instruction came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// Index into `Alignment::ptx`: 0 is the paired function, the rest are its callees.
+    pub function: u32,
+    pub instruction: u32,
+    pub method: Method,
+    pub sure: bool,
+}
+
+/// What became of a PTX instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Fate {
+    /// These SASS instructions, in order.
+    Became(Vec<u32>),
+    /// It has no SASS of its own; its work is part of this SASS instruction.
+    Folded(u32),
+    /// Nothing that the SASS does depends on it.
+    Removed,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Alignment {
+    /// The paired PTX function, then the device functions that it calls.
+    pub ptx: Vec<Arc<Function>>,
+    /// One for each SASS instruction.
+    pub links: Vec<Option<Link>>,
+    /// For each function in `ptx`, one for each instruction.
+    pub fates: Vec<Vec<Fate>>,
+    /// One for each SASS instruction: the line that a trusted table names, untouched.
+    pub compiler_lines: Vec<Option<u32>>,
+    /// How most links were obtained.
+    pub method: Method,
+    /// A line table was there and did not fit this PTX.
+    pub stale_table: bool,
+    /// The SASS does not seem to have been compiled from this PTX.
+    pub mismatch: bool,
+}
+
+impl Alignment {
+    pub(super) fn new(ptx: &[Arc<Function>], links: Vec<Option<Link>>, method: Method) -> Self {
+        let mut fates: Vec<_> =
+            ptx.iter().map(|each| vec![Fate::Unknown; each.instructions.len()]).collect();
+        for (index, link) in links.iter().enumerate() {
+            let Some(link) = link else { continue };
+            match &mut fates[link.function as usize][link.instruction as usize] {
+                Fate::Became(sass) => sass.push(index as u32),
+                fate => *fate = Fate::Became(vec![index as u32]),
+            }
+        }
+        let compiler_lines = vec![None; links.len()];
+        let ptx = ptx.to_vec();
+        Alignment { ptx, links, fates, compiler_lines, method, stale_table: false, mismatch: false }
+    }
+
+    /// The PTX function and instruction that a link names.
+    pub fn resolve(&self, link: Link) -> (&Function, &Instruction) {
+        let function = &self.ptx[link.function as usize];
+        (function, &function.instructions[link.instruction as usize])
+    }
+
+    /// The PTX line of a SASS instruction.
+    pub fn ptx_line(&self, sass: usize) -> Option<u64> {
+        let (function, instruction) = self.resolve(self.links[sass]?);
+        Some(function.line(instruction))
+    }
+}

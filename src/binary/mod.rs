@@ -1,0 +1,1 @@
+//! Host files, fatbins, cubins and their line tables.

@@ -1,0 +1,1 @@
+//! Finds the functions in a text input, and reads one back.

@@ -1,0 +1,1 @@
+//! The JSON rows that several commands print.

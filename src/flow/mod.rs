@@ -1,0 +1,1 @@
+//! Blocks, loops and def-use, written once for both languages.

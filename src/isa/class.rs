@@ -1,0 +1,117 @@
+use super::{Language, ptx_opcodes, sass_opcodes};
+
+/// The kind of work that an instruction does.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Class {
+    GlobalLoad,
+    GlobalStore,
+    SharedLoad,
+    SharedStore,
+    LocalLoad,
+    LocalStore,
+    GenericLoad,
+    GenericStore,
+    // Parameters too.
+    ConstantLoad,
+    Atomic,
+    AsyncCopy,
+    // Surfaces too.
+    Texture,
+    // Prefetches and cache control.
+    Cache,
+    Tensor,
+    // Fences and waits too.
+    Barrier,
+    // Shuffles, votes and reductions across lanes.
+    Warp,
+    Branch,
+    Call,
+    Exit,
+    Reconverge,
+    Integer,
+    Fp16,
+    Fp32,
+    Fp64,
+    SpecialFunction,
+    Convert,
+    Predicate,
+    Move,
+    SpecialRegister,
+    Nop,
+    Other,
+    #[default]
+    Unknown,
+}
+
+impl Class {
+    pub fn is_load(self) -> bool {
+        use Class::*;
+        matches!(self, GlobalLoad | SharedLoad | LocalLoad | GenericLoad | ConstantLoad)
+    }
+
+    pub fn is_store(self) -> bool {
+        use Class::*;
+        matches!(self, GlobalStore | SharedStore | LocalStore | GenericStore)
+    }
+
+    pub fn is_memory(self) -> bool {
+        use Class::*;
+        self.is_load() || self.is_store() || matches!(self, Atomic | AsyncCopy | Texture | Cache)
+    }
+
+    pub fn is_control_flow(self) -> bool {
+        matches!(self, Class::Branch | Class::Call | Class::Exit | Class::Reconverge)
+    }
+}
+
+/// What an instruction does to the flow of control, when its guard holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Transfer {
+    #[default]
+    None,
+    /// To the target named by the last operand.
+    Branch,
+    /// Through a register; the targets are known only from a table or a note.
+    Indirect,
+    Call,
+    Return,
+    Exit,
+    /// Names the point where threads meet again (`BSSY`, `SSY`, `PBK`), and goes on.
+    Mark,
+    /// To the point that a mark named (`SYNC`, `BRK`, `CONT`), before sm_70.
+    Resume,
+}
+
+/// What the tables say of a mnemonic. An unknown one has the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Opcode {
+    pub class: Class,
+    pub transfer: Transfer,
+}
+
+impl Opcode {
+    /// Looks up a mnemonic, modifiers included.
+    pub fn of(language: Language, mnemonic: &str) -> Self {
+        let (base, modifiers) = mnemonic.split_once('.').unwrap_or((mnemonic, ""));
+        let (class, transfer) = match language {
+            Language::Ptx => (ptx_opcodes::class(base, modifiers), ptx_opcodes::transfer(base)),
+            Language::Sass => {
+                (sass_opcodes::class(base, modifiers), sass_opcodes::transfer(base, modifiers))
+            }
+        };
+        Opcode { class, transfer }
+    }
+}

@@ -1,0 +1,244 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Arch, Control, Opcode, Operand, Register};
+use crate::text::Span;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Ptx,
+    #[default]
+    Sass,
+}
+
+/// One parsed function of either language. Spans point into `text`.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub language: Language,
+    /// As the input spells it.
+    pub name: String,
+    /// The architecture of SASS, or the `.target` of PTX.
+    pub arch: Option<Arch>,
+    /// `Some(true)` for a kernel, `Some(false)` for a device function.
+    pub is_kernel: Option<bool>,
+    pub text: String,
+    /// What a pane can show, in order.
+    pub rows: Vec<Row>,
+    pub instructions: Vec<Instruction>,
+    /// Every instruction's operands, end to end.
+    pub operands: Vec<Operand>,
+    /// Every instruction's destinations, end to end.
+    pub targets: Vec<Target>,
+    /// Every inline chain, end to end.
+    pub sources: Vec<SourceLocation>,
+    pub problems: Vec<Problem>,
+    /// The absolute address of offset 0, where the listing gives one.
+    pub entry_address: Option<u64>,
+    pub parameters: Vec<Parameter>,
+    /// Where the parameters start in `c[0x0]`, when a binary says so.
+    pub parameter_base: Option<u32>,
+    /// PTX only: what each virtual register is.
+    pub registers: Vec<VirtualRegister>,
+    /// PTX only: variables declared in the body.
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub kind: RowKind,
+    /// What to show. It may hold line breaks and runs of blanks, which display as one blank.
+    pub span: Span,
+    /// Counted from 1 in the user's file or, out of a binary, in the module.
+    pub line: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowKind {
+    /// Index into `Function::instructions`.
+    Instruction(u32),
+    /// The name, without its colon.
+    Label,
+    /// A person's or a compiler's remark, with its `//`.
+    Comment,
+    /// Headers, declarations, `.loc` and scope braces: folded away by default.
+    Directive,
+    /// Looks like an instruction, and could not be read.
+    Unreadable,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Instruction {
+    /// From the guard to the last operand, without the semicolon.
+    pub span: Span,
+    /// The opcode with its modifiers: `LDG.E.128`, `ld.global.f32`.
+    pub mnemonic: Span,
+    pub opcode: Opcode,
+    pub guard: Option<Guard>,
+    /// Index into `Function::rows`.
+    pub row: u32,
+    pub operands: Range<u32>,
+    /// Where a branch, call or reconvergence mark leads; several for a jump table.
+    pub targets: Range<u32>,
+    /// The inline chain, innermost first.
+    pub sources: Range<u32>,
+    /// What follows the instruction on its line: a person's comment or a disassembler's note.
+    pub note: Span,
+    /// SASS only: bytes from the function's start. `None` where the text does not tell.
+    pub offset: Option<u32>,
+    /// SASS only: the machine word, low half first; the high half is 0 before sm_70.
+    pub encoding: Option<[u64; 2]>,
+    pub control: Option<Control>,
+    /// SASS only: the PTX line that a line table names.
+    pub table_line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Guard {
+    pub register: Register,
+    pub negated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Index of an instruction of the same function.
+    Instruction(u32),
+    /// An offset of this function at which nothing is listed.
+    Offset(u64),
+    /// An absolute address outside this function.
+    Address(u64),
+    /// A name that is no label of this function.
+    Symbol(Span),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct SourceLocation {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+/// Text that could not be read; it costs one statement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub line: u64,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Parameter {
+    /// Empty when only a binary describes it.
+    pub name: String,
+    /// Bytes from the first parameter.
+    pub offset: u32,
+    pub size: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VirtualRegister {
+    pub name: Span,
+    /// 1 for a predicate.
+    pub bits: u8,
+}
+
+/// A PTX variable in `.shared`, `.local`, `.param`, `.const` or `.global` space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub name: Span,
+    /// The state space, with its dot.
+    pub space: Span,
+    pub size: u32,
+    pub align: u32,
+}
+
+/// What a function needs to run, as far as the input states it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Resources {
+    pub registers: Option<u32>,
+    pub stack: Option<u32>,
+    pub shared: Option<u32>,
+    pub constant: Option<u32>,
+}
+
+fn part<'a, T>(all: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &all[range.start as usize..range.end as usize]
+}
+
+impl Function {
+    pub fn str(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
+
+    pub fn operands(&self, instruction: &Instruction) -> &[Operand] {
+        part(&self.operands, &instruction.operands)
+    }
+
+    pub fn targets(&self, instruction: &Instruction) -> &[Target] {
+        part(&self.targets, &instruction.targets)
+    }
+
+    /// The instructions of this function that `instruction` leads to.
+    pub fn local_targets(&self, instruction: &Instruction) -> impl Iterator<Item = usize> {
+        self.targets(instruction).iter().filter_map(|target| match target {
+            Target::Instruction(index) => Some(*index as usize),
+            _ => None,
+        })
+    }
+
+    pub fn sources(&self, instruction: &Instruction) -> &[SourceLocation] {
+        part(&self.sources, &instruction.sources)
+    }
+
+    pub fn line(&self, instruction: &Instruction) -> u64 {
+        self.rows[instruction.row as usize].line
+    }
+
+    /// The opcode without modifiers: `LDG`, `ld`.
+    pub fn base(&self, instruction: &Instruction) -> &str {
+        let mnemonic = self.str(instruction.mnemonic);
+        mnemonic.bytes().position(|byte| byte == b'.').map_or(mnemonic, |dot| &mnemonic[..dot])
+    }
+
+    /// The modifiers in order, without their dots.
+    pub fn modifiers(&self, instruction: &Instruction) -> impl Iterator<Item = &str> {
+        self.str(instruction.mnemonic).split('.').skip(1)
+    }
+
+    pub fn has_modifier(&self, instruction: &Instruction, wanted: &str) -> bool {
+        self.modifiers(instruction).any(|modifier| modifier == wanted)
+    }
+
+    /// The instruction at a byte offset.
+    pub fn at_offset(&self, offset: u64) -> Option<usize> {
+        let offset = Some(u32::try_from(offset).ok()?);
+        let found = self.instructions.binary_search_by_key(&offset, |each| each.offset).ok();
+        // A hand-edited listing need not be in order.
+        found.or_else(|| self.instructions.iter().position(|each| each.offset == offset))
+    }
+
+    /// Where the padding starts: the closing branch to itself and the `NOP`s after the code.
+    pub fn padding_start(&self) -> usize {
+        let is_padding = |index: usize, instruction: &Instruction| {
+            instruction.opcode.class == super::Class::Nop
+                || instruction.guard.is_none()
+                    && self.targets(instruction) == [Target::Instruction(index as u32)]
+        };
+        match self.language {
+            Language::Ptx => self.instructions.len(),
+            Language::Sass => (self.instructions.iter().enumerate())
+                .rfind(|(index, instruction)| !is_padding(*index, instruction))
+                .map_or(0, |(last, _)| last + 1),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! One line of help for each opcode and common modifier.

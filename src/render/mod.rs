@@ -1,0 +1,1 @@
+//! Rows of role-tagged spans, and the themes that colour them.

@@ -1,0 +1,1 @@
+//! What a reviewer asks of a kernel: explanations, findings, locations and measurements.

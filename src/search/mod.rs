@@ -1,0 +1,1 @@
+//! Matching lines by pattern and by meaning.

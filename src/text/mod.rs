@@ -1,0 +1,5 @@
+//! Bytes, spans and lines.
+
+mod span;
+
+pub use span::Span;

@@ -1,0 +1,1 @@
+//! Finds, runs and cancels NVIDIA's tools, and caches what they print.

@@ -1,0 +1,1 @@
+//! Compares the functions of two inputs.

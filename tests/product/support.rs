@@ -1,0 +1,39 @@
+//! Running the binary, and finding the samples.
+
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_sasslens");
+
+/// A file or folder of the project.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A home, config and cache folder that is not the user's.
+pub const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// The binary in the project's root, apart from the user's config and cache.
+pub fn sasslens() -> Command {
+    let mut command = Command::new(BINARY);
+    command.current_dir(project("")).env_remove("NO_COLOR");
+    command.env("XDG_CONFIG_HOME", SCRATCH).env("XDG_CACHE_HOME", SCRATCH);
+    command
+}
+
+/// What a successful run prints.
+pub fn stdout(arguments: &[&str]) -> String {
+    let done = sasslens().args(arguments).assert().success();
+    String::from_utf8(done.get_output().stdout.clone()).unwrap()
+}
+
+pub fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The rows that a successful run prints with `--json`.
+pub fn json(arguments: &[&str]) -> Vec<Value> {
+    json_lines(&stdout(&[arguments, &["--json"]].concat()))
+}
