@@ -1,0 +1,92 @@
+//! Colour arithmetic, and what the terminal can show.
+
+use std::time::Duration;
+
+use anstyle::{Ansi256Color, RgbColor};
+use terminal_colorsaurus::QueryOptions;
+
+/// How many colours there are to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    None,
+    Sixteen,
+    Indexed,
+    True,
+}
+
+impl Depth {
+    /// What the environment says of the terminal.
+    pub fn of_terminal() -> Self {
+        match crossterm::style::available_color_count() {
+            ..256 => Depth::Sixteen,
+            256 => Depth::Indexed,
+            _ => Depth::True,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rgb(pub [u8; 3]);
+
+impl Rgb {
+    /// Asks the terminal for its background. One that cannot tell says so at once; the timeout
+    /// is for slow links.
+    pub fn of_terminal() -> Option<Self> {
+        let mut options = QueryOptions::default();
+        options.timeout = Duration::from_millis(400);
+        let colour = terminal_colorsaurus::background_color(options).ok()?;
+        Some(Rgb(colour.scale_to_8bit().into()))
+    }
+
+    /// This colour, moved `share` of the way to `other`.
+    pub fn blend(self, other: Rgb, share: f32) -> Rgb {
+        Rgb(std::array::from_fn(|n| {
+            (f32::from(self.0[n]) * (1.0 - share) + f32::from(other.0[n]) * share).round() as u8
+        }))
+    }
+
+    fn luminance(self) -> f32 {
+        let [red, green, blue] = self.0.map(|channel| (f32::from(channel) / 255.0).powf(2.2));
+        0.2126 * red + 0.7152 * green + 0.0722 * blue
+    }
+
+    pub fn is_dark(self) -> bool {
+        self.luminance() < 0.18
+    }
+
+    /// The ratio that WCAG defines: from 1, the same, to 21.
+    pub fn contrast(self, other: Rgb) -> f32 {
+        let ratio = (self.luminance() + 0.05) / (other.luminance() + 0.05);
+        ratio.max(ratio.recip())
+    }
+
+    /// Lightened or darkened until it has `contrast` against `background`.
+    pub fn legible_on(self, background: Rgb, contrast: f32) -> Rgb {
+        let extreme = Rgb([if background.is_dark() { 255 } else { 0 }; 3]);
+        let mut steps = (0..25).map(|step| self.blend(extreme, step as f32 / 25.0));
+        steps.find(|colour| colour.contrast(background) >= contrast).unwrap_or(extreme)
+    }
+
+    /// The nearest colour that a terminal of 256 or more colours has.
+    pub fn at(self, depth: Depth) -> anstyle::Color {
+        const LEVELS: [u8; 6] = [0, 95, 135, 175, 215, 255];
+        if depth == Depth::True {
+            return RgbColor(self.0[0], self.0[1], self.0[2]).into();
+        }
+        let distance = |index: &u8| {
+            let channels = match usize::from(index - 16) {
+                cube @ ..216 => [cube / 36, cube / 6 % 6, cube % 6].map(|level| LEVELS[level]),
+                _ => [8 + 10 * (index - 232); 3],
+            };
+            let apart = channels.into_iter().zip(self.0).map(|(a, b)| u32::from(a.abs_diff(b)));
+            apart.map(|apart| apart * apart).sum::<u32>()
+        };
+        Ansi256Color((16..=255).min_by_key(distance).unwrap_or(16)).into()
+    }
+}
+
+impl From<syntect::highlighting::Color> for Rgb {
+    fn from(colour: syntect::highlighting::Color) -> Self {
+        Rgb([colour.r, colour.g, colour.b])
+    }
+}

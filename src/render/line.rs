@@ -1,0 +1,232 @@
+use std::fmt::Display;
+use std::ops::Range;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::{Mark, Role};
+
+/// One row of role-tagged text. It never holds a character that a terminal would act on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Line {
+    text: String,
+    runs: Vec<Run>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Run {
+    end: usize,
+    role: Role,
+    mark: Option<Mark>,
+}
+
+/// Control characters, and those that reorder or break the text around them.
+fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+impl Line {
+    pub fn of(role: Role, text: impl Display) -> Self {
+        Line::default().with(role, text)
+    }
+
+    pub fn with(mut self, role: Role, text: impl Display) -> Self {
+        self.push(role, &text.to_string());
+        self
+    }
+
+    /// Adds text. Each byte of a control character becomes a blank or `?`, so that byte ranges
+    /// of `text` still hold for [`Line::mark`].
+    pub fn push(&mut self, role: Role, text: &str) {
+        if text.bytes().all(|byte| (b' '..0x7f).contains(&byte)) {
+            self.text.push_str(text);
+        } else {
+            for character in text.chars() {
+                match character {
+                    '\t' | '\n' | '\r' => self.text.push(' '),
+                    _ if is_unsafe(character) => self.text.push_str(&"???"[..character.len_utf8()]),
+                    _ => self.text.push(character),
+                }
+            }
+        }
+        self.close_run(role, None);
+    }
+
+    fn close_run(&mut self, role: Role, mark: Option<Mark>) {
+        let end = self.text.len();
+        match self.runs.last_mut() {
+            Some(last) if last.end == end => {}
+            Some(last) if (last.role, last.mark) == (role, mark) => last.end = end,
+            _ if end > 0 => self.runs.push(Run { end, role, mark }),
+            _ => {}
+        }
+    }
+
+    pub fn append(&mut self, other: &Line) {
+        for (text, role, mark) in other.spans() {
+            self.text.push_str(text);
+            self.close_run(role, mark);
+        }
+    }
+
+    pub fn then(mut self, other: &Line) -> Self {
+        self.append(other);
+        self
+    }
+
+    /// Adds `part` after a ` · `, unless either is empty.
+    pub fn join(&mut self, part: &Line) {
+        if !self.is_empty() && !part.is_empty() {
+            self.push(Role::Faint, " · ");
+        }
+        self.append(part);
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.runs.clear();
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// In terminal cells.
+    pub fn width(&self) -> usize {
+        if self.text.is_ascii() { self.text.len() } else { self.text.width() }
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = (&str, Role, Option<Mark>)> {
+        self.runs.iter().scan(0, |start, run| {
+            let text = &self.text[std::mem::replace(start, run.end)..run.end];
+            Some((text, run.role, run.mark))
+        })
+    }
+
+    /// Emphasises a byte range of [`Line::text`].
+    pub fn mark(&mut self, range: Range<usize>, mark: Mark) {
+        let [start, end] = [range.start, range.end].map(|at| self.text.floor_char_boundary(at));
+        for at in [start, end] {
+            let index = self.runs.partition_point(|run| run.end < at);
+            if at > 0 && self.runs[index].end != at {
+                self.runs.insert(index, Run { end: at, ..self.runs[index] });
+            }
+        }
+        let inside = self.runs.iter_mut().filter(|run| run.end > start && run.end <= end);
+        inside.for_each(|run| run.mark = Some(mark));
+    }
+
+    /// The part in a byte range of [`Line::text`].
+    fn slice(&self, range: Range<usize>) -> Line {
+        let first = self.runs.partition_point(|run| run.end <= range.start);
+        let (mut part, mut start) = (Line::default(), range.start);
+        for run in &self.runs[first..] {
+            let end = run.end.min(range.end);
+            part.text.push_str(&self.text[std::mem::replace(&mut start, end)..end]);
+            part.close_run(run.role, run.mark);
+            if end == range.end {
+                break;
+            }
+        }
+        part
+    }
+
+    /// The byte at which `columns` cells after the byte `from` are used up.
+    fn byte_after(&self, from: usize, columns: usize) -> usize {
+        let mut used = 0;
+        let beyond = self.text[from..].char_indices().find(|(_, character)| {
+            used += character.width().unwrap_or(0);
+            used > columns
+        });
+        beyond.map_or(self.text.len(), |(byte, _)| from + byte)
+    }
+
+    /// At most `width` cells, starting `skip` cells in, with `…` where the end is cut off.
+    pub fn window(&self, skip: usize, width: usize) -> Line {
+        let start = self.byte_after(0, skip);
+        match self.byte_after(start, width) {
+            end if end == self.text.len() || width == 0 => self.slice(start..end),
+            _ => self.slice(start..self.byte_after(start, width - 1)).with(Role::Faint, '…'),
+        }
+    }
+
+    /// Adds blanks up to `width` cells.
+    pub fn pad(&mut self, width: usize) {
+        self.text.extend(std::iter::repeat_n(' ', width.saturating_sub(self.width())));
+        self.close_run(Role::Plain, None);
+    }
+
+    /// Cut or padded to exactly `width` cells.
+    pub fn fit(&self, width: usize) -> Line {
+        let mut line = self.window(0, width);
+        line.pad(width);
+        line
+    }
+
+    /// Exactly `width` cells, with `right` against the right edge. `self` gives way.
+    pub fn spread(&self, right: &Line, width: usize) -> Line {
+        let right = right.window(0, width);
+        self.fit(width - right.width()).then(&right)
+    }
+
+    /// Broken into lines of at most `width` cells, at blanks where there are any.
+    pub fn wrap(&self, width: usize) -> Vec<Line> {
+        let (mut lines, mut start) = (Vec::new(), 0);
+        loop {
+            let limit = self.byte_after(start, width.max(2));
+            if limit == self.text.len() {
+                lines.push(self.slice(start..limit));
+                return lines;
+            }
+            let blank = self.text[start..limit].rfind(' ');
+            let end = blank.map_or(limit, |blank| start + blank + 1);
+            lines.push(self.slice(std::mem::replace(&mut start, end)..end));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_mark_splits_runs_and_keeps_their_roles() {
+        let mut line = Line::of(Role::Opcode, "MOV ").with(Role::Register, "R12");
+        line.mark(2..5, Mark::Match);
+        let expected = [
+            ("MO", Role::Opcode, None),
+            ("V ", Role::Opcode, Some(Mark::Match)),
+            ("R", Role::Register, Some(Mark::Match)),
+            ("12", Role::Register, None),
+        ];
+        assert_eq!(line.spans().collect::<Vec<_>>(), expected);
+        assert_eq!(line.window(1, 4).text(), "OV …");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_text_is_harmless_and_fits(
+            text in "[a-c \\x00-\\x1f\u{9b}\u{202e}é漢]{0,40}",
+            width in 0..30_usize,
+            at in 0..60_usize,
+        ) {
+            let mut line = Line::of(Role::Plain, &text);
+            prop_assert_eq!(line.text().len(), text.len());
+            prop_assert!(!line.text().chars().any(is_unsafe));
+            line.mark(at..at + width, Mark::Match);
+            prop_assert_eq!(line.fit(width).width(), width);
+            let wrapped: String = line.wrap(width).iter().map(Line::text).collect();
+            prop_assert_eq!(wrapped, line.text());
+        }
+    }
+}

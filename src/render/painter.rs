@@ -1,0 +1,53 @@
+//! Lines to a pipe or a scrolling terminal.
+
+use std::io::{self, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Result;
+
+use super::colour::{Depth, Rgb};
+use super::{Backdrop, Line, Theme};
+
+/// Whether standard output gets colour, by the option, `NO_COLOR` and what it is connected to.
+pub fn wants_colour(choice: ColorChoice) -> bool {
+    let choice =
+        if choice == ColorChoice::Auto { AutoStream::choice(&io::stdout()) } else { choice };
+    choice != ColorChoice::Never
+}
+
+/// Writes lines, with ANSI styles or as plain text.
+#[derive(Clone, Debug, Default)]
+pub struct Painter {
+    theme: Option<Theme>,
+}
+
+impl Painter {
+    /// For standard output. With no theme named it uses the terminal's own sixteen colours, which
+    /// suit any background and need no question to the terminal.
+    pub fn for_stdout(choice: ColorChoice, theme: Option<&str>) -> Result<Self> {
+        if !wants_colour(choice) {
+            return Ok(Painter::default());
+        }
+        let background = || io::stdout().is_terminal().then(Rgb::of_terminal).flatten();
+        let name = theme.or(Some("terminal"));
+        Ok(Painter { theme: Some(Theme::new(name, Depth::of_terminal(), background)?) })
+    }
+
+    /// False where highlighting would be wasted.
+    pub fn is_coloured(&self) -> bool {
+        self.theme.is_some()
+    }
+
+    /// Writes `line` and a line break.
+    pub fn write(&self, out: &mut (impl Write + ?Sized), line: &Line) -> io::Result<()> {
+        let Some(theme) = &self.theme else {
+            out.write_all(line.text().trim_end().as_bytes())?;
+            return out.write_all(b"\n");
+        };
+        for (text, role, mark) in line.spans() {
+            let style = theme.style(role, mark, Backdrop::None);
+            write!(out, "{style}{text}{style:#}")?;
+        }
+        out.write_all(b"\n")
+    }
+}

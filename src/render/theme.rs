@@ -1,0 +1,255 @@
+//! From roles to styles. Colours come from a syntect theme, by scope, or from the terminal's own
+//! sixteen; what matters also shows with none.
+
+use anstyle::{AnsiColor, Color, Effects, Style};
+use anyhow::{Result, anyhow};
+use syntect::highlighting::Highlighter;
+use syntect::parsing::Scope;
+use two_face::theme::{EmbeddedLazyThemeSet, EmbeddedThemeName};
+
+use super::colour::{Depth, Rgb};
+use super::{Backdrop, Mark, Role};
+
+/// The few colours that roles share.
+#[derive(Clone, Copy)]
+enum Ink {
+    Text,
+    Faint,
+    Rule,
+    Blue,
+    Purple,
+    Green,
+    Orange,
+    Yellow,
+    Teal,
+    Red,
+    Pink,
+}
+
+/// For each ink in order: the scope that a theme is asked for, and the nearest of sixteen.
+const INKS: [(&str, Option<AnsiColor>); 11] = [
+    ("source", None),
+    ("comment", None),
+    ("comment", None),
+    ("entity.name.function", Some(AnsiColor::Blue)),
+    ("keyword.control", Some(AnsiColor::Magenta)),
+    ("string.quoted", Some(AnsiColor::Green)),
+    ("constant.numeric", Some(AnsiColor::Yellow)),
+    ("entity.name.class", Some(AnsiColor::Yellow)),
+    ("keyword.operator", Some(AnsiColor::Cyan)),
+    ("variable.language", Some(AnsiColor::Red)),
+    ("constant.character.escape", Some(AnsiColor::Magenta)),
+];
+
+const BANDS: [Ink; 6] = [Ink::Blue, Ink::Orange, Ink::Teal, Ink::Purple, Ink::Green, Ink::Red];
+
+/// The colours of a theme, fitted to a background.
+#[derive(Clone, Debug)]
+struct Palette {
+    inks: [Color; INKS.len()],
+    /// The theme's own background, where the terminal's is unknown or does not suit it.
+    canvas: Option<Color>,
+    paper: Color,
+    cursor: Color,
+    related: Color,
+    /// Faint, then strong.
+    red: [Color; 2],
+    green: [Color; 2],
+    blue: Color,
+}
+
+impl Palette {
+    fn new(name: EmbeddedThemeName, terminal: Option<Rgb>, depth: Depth) -> Self {
+        let themes = two_face::theme::extra();
+        let highlighter = Highlighter::new(themes.get(name));
+        let own = Rgb::from(highlighter.get_default().background);
+        let terminal = terminal.filter(|terminal| terminal.is_dark() == own.is_dark());
+        let paper = terminal.unwrap_or(own);
+        let mut inks = INKS.map(|(scope, _)| {
+            let colour = highlighter.style_for_stack(Scope::new(scope).as_slice()).foreground;
+            Rgb::from(colour).legible_on(paper, 4.5)
+        });
+        inks[Ink::Faint as usize] = paper.blend(inks[0], 0.5).legible_on(paper, 3.8);
+        inks[Ink::Rule as usize] = paper.blend(inks[0], 0.3);
+        let tint = |colour: Rgb, share| paper.blend(colour, share).at(depth);
+        // The 256 have few faint colours, so a tint must be strong not to turn grey.
+        let strong = if depth == Depth::True { 0.33 } else { 0.45 };
+        let both = |colour| [tint(colour, 0.12), tint(colour, strong)];
+        Palette {
+            inks: inks.map(|ink| ink.at(depth)),
+            canvas: terminal.is_none().then(|| own.at(depth)),
+            paper: paper.at(depth),
+            cursor: tint(inks[0], 0.2),
+            related: tint(inks[0], 0.1),
+            red: both(Rgb([240, 60, 60])),
+            green: both(Rgb([40, 190, 80])),
+            blue: tint(Rgb([70, 130, 250]), strong),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Theme {
+    palette: Option<Palette>,
+    coloured: bool,
+}
+
+impl Theme {
+    /// Bold, faint, underlined and reversed text only.
+    pub const MONOCHROME: Theme = Theme { palette: None, coloured: false };
+    pub const SIXTEEN: Theme = Theme { palette: None, coloured: true };
+
+    /// The names that [`Theme::new`] takes, besides `dark`, `light` and `terminal`.
+    pub fn names() -> impl Iterator<Item = (String, EmbeddedThemeName)> {
+        use EmbeddedThemeName::{Ansi, Base16, Base16_256};
+        let names = EmbeddedLazyThemeSet::theme_names().iter();
+        // These three hold palette numbers in place of colours.
+        names.filter(|name| !matches!(name, Ansi | Base16 | Base16_256)).map(|name| {
+            let spelling = name.as_name().to_lowercase().replace(['(', ')'], "");
+            (spelling.replace([' ', '.'], "-"), *name)
+        })
+    }
+
+    /// The named theme or, without a name, one that suits `background`, which is called only when
+    /// the answer matters.
+    pub fn new(
+        name: Option<&str>,
+        depth: Depth,
+        background: impl FnOnce() -> Option<Rgb>,
+    ) -> Result<Self> {
+        use EmbeddedThemeName::{CatppuccinLatte, CatppuccinMocha};
+        let chosen = match name {
+            None | Some("terminal") => None,
+            Some("dark") => Some(CatppuccinMocha),
+            Some("light") => Some(CatppuccinLatte),
+            Some(name) => Some(Self::find(name)?),
+        };
+        if depth == Depth::None {
+            return Ok(Theme::MONOCHROME);
+        } else if depth == Depth::Sixteen || name == Some("terminal") {
+            return Ok(Theme::SIXTEEN);
+        }
+        let background = background();
+        let suited =
+            if background.is_none_or(Rgb::is_dark) { CatppuccinMocha } else { CatppuccinLatte };
+        let palette = Palette::new(chosen.unwrap_or(suited), background, depth);
+        Ok(Theme { palette: Some(palette), coloured: true })
+    }
+
+    fn find(wanted: &str) -> Result<EmbeddedThemeName> {
+        let found = Self::names().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        found.map(|(_, theme)| theme).ok_or_else(|| {
+            let names: Vec<_> = Self::names().map(|(name, _)| name).collect();
+            anyhow!("no theme {wanted:?}; there are dark, light, terminal, {}", names.join(", "))
+        })
+    }
+
+    /// The style of an empty cell, for a front end that owns the whole screen.
+    pub fn canvas(&self) -> Style {
+        let canvas = self.palette.as_ref().and_then(|palette| palette.canvas);
+        Style::new().bg_color(canvas)
+    }
+
+    pub fn style(&self, role: Role, mark: Option<Mark>, backdrop: Backdrop) -> Style {
+        let (ink, effects) = look(role);
+        let style = Style::new().effects(effects);
+        match &self.palette {
+            Some(palette) => {
+                let style = style.fg_color(Some(palette.inks[ink as usize]));
+                palette.emphasise(style, mark, backdrop)
+            }
+            None => self.emphasise_plainly(style, ink, mark, backdrop),
+        }
+    }
+
+    /// Without knowing the background, no background colour is safe.
+    fn emphasise_plainly(
+        &self,
+        style: Style,
+        ink: Ink,
+        mark: Option<Mark>,
+        backdrop: Backdrop,
+    ) -> Style {
+        let colour = |ink: Ink| INKS[ink as usize].1.filter(|_| self.coloured).map(Color::from);
+        let style = if matches!(ink, Ink::Faint | Ink::Rule) { style.dimmed() } else { style };
+        let style = style.fg_color(colour(ink));
+        let reversed = |ink| Style::new().fg_color(colour(ink)).invert();
+        match (mark, backdrop) {
+            (None, Backdrop::Cursor) => Style::new().invert(),
+            (Some(_), Backdrop::Cursor) => Style::new().bold().underline(),
+            (None, Backdrop::Related) => style.bold(),
+            (None, _) => style,
+            (Some(Mark::Match), _) => reversed(Ink::Yellow),
+            (Some(Mark::Selected), _) => reversed(Ink::Teal),
+            (Some(Mark::Read), _) => style.underline(),
+            (Some(Mark::Written), _) => style.underline().bold(),
+            (Some(Mark::Removed), _) => reversed(Ink::Red),
+            (Some(Mark::Added), _) => reversed(Ink::Green),
+        }
+    }
+}
+
+impl Palette {
+    fn emphasise(&self, style: Style, mark: Option<Mark>, backdrop: Backdrop) -> Style {
+        let ink = |ink: Ink| self.inks[ink as usize];
+        match (mark, backdrop) {
+            (Some(Mark::Match), _) => self.paper.on(ink(Ink::Yellow)),
+            (Some(Mark::Selected), _) => self.paper.on(ink(Ink::Blue)).bold(),
+            (Some(Mark::Read), _) => ink(Ink::Text).on(self.blue),
+            (Some(Mark::Written), _) => ink(Ink::Text).on(self.blue).bold().underline(),
+            (Some(Mark::Removed), _) => ink(Ink::Text).on(self.red[1]).bold(),
+            (Some(Mark::Added), _) => ink(Ink::Text).on(self.green[1]).bold(),
+            (None, Backdrop::None) => style,
+            (None, Backdrop::Cursor) => style.bg_color(Some(self.cursor)),
+            (None, Backdrop::Related | Backdrop::Bar) => style.bg_color(Some(self.related)),
+            (None, Backdrop::Removed) => style.bg_color(Some(self.red[0])),
+            (None, Backdrop::Added) => style.bg_color(Some(self.green[0])),
+        }
+    }
+}
+
+fn look(role: Role) -> (Ink, Effects) {
+    let (plain, bold) = (Effects::new(), Effects::BOLD);
+    match role {
+        Role::Plain | Role::Register => (Ink::Text, plain),
+        Role::Faint | Role::Directive => (Ink::Faint, plain),
+        Role::Comment => (Ink::Faint, Effects::ITALIC),
+        Role::Rule => (Ink::Rule, plain),
+        Role::Title => (Ink::Text, bold),
+        Role::Accent => (Ink::Blue, bold),
+        Role::Opcode => (Ink::Blue, plain),
+        Role::Memory => (Ink::Green, bold),
+        Role::Control => (Ink::Purple, bold),
+        Role::Tensor | Role::Error => (Ink::Red, bold),
+        Role::Barrier => (Ink::Yellow, bold),
+        Role::Good | Role::Text => (Ink::Green, plain),
+        Role::Warning | Role::Type | Role::Constant => (Ink::Yellow, plain),
+        Role::Uniform | Role::Special => (Ink::Teal, plain),
+        Role::Predicate => (Ink::Pink, plain),
+        Role::Number => (Ink::Orange, plain),
+        Role::Label | Role::Keyword | Role::Path => (Ink::Purple, plain),
+        Role::Band(number) => (BANDS[number as usize % BANDS.len()], plain),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_theme_is_legible_on_black_and_on_white() {
+        let rgb = |colour| match colour {
+            Color::Rgb(colour) => Rgb([colour.0, colour.1, colour.2]),
+            other => panic!("{other:?} is not true colour"),
+        };
+        for (name, theme) in Theme::names() {
+            for terminal in [Rgb([0; 3]), Rgb([255; 3])] {
+                let palette = Palette::new(theme, Some(terminal), Depth::True);
+                let behind = palette.canvas.map_or(terminal, rgb);
+                for ink in BANDS.into_iter().chain([Ink::Text, Ink::Faint]) {
+                    assert!(rgb(palette.inks[ink as usize]).contrast(behind) >= 3.5, "{name}");
+                }
+            }
+        }
+    }
+}
