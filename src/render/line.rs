@@ -4,6 +4,7 @@ use std::ops::Range;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Mark, Role};
+use crate::text::printable;
 
 /// One row of role-tagged text. It never holds a character that a terminal would act on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,11 +20,6 @@ struct Run {
     mark: Option<Mark>,
 }
 
-/// Control characters, and those that reorder or break the text around them.
-fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 impl Line {
     pub fn of(role: Role, text: impl Display) -> Self {
         Line::default().with(role, text)
@@ -34,20 +30,9 @@ impl Line {
         self
     }
 
-    /// Adds text. Each byte of a control character becomes a blank or `?`, so that byte ranges
-    /// of `text` still hold for [`Line::mark`].
+    /// Adds text, made [`printable`]; that can change its length in bytes.
     pub fn push(&mut self, role: Role, text: &str) {
-        if text.bytes().all(|byte| (b' '..0x7f).contains(&byte)) {
-            self.text.push_str(text);
-        } else {
-            for character in text.chars() {
-                match character {
-                    '\t' | '\n' | '\r' => self.text.push(' '),
-                    _ if is_unsafe(character) => self.text.push_str(&"???"[..character.len_utf8()]),
-                    _ => self.text.push(character),
-                }
-            }
-        }
+        self.text.push_str(&printable(text));
         self.close_run(role, None);
     }
 
@@ -221,8 +206,8 @@ mod tests {
             at in 0..60_usize,
         ) {
             let mut line = Line::of(Role::Plain, &text);
-            prop_assert_eq!(line.text().len(), text.len());
-            prop_assert!(!line.text().chars().any(is_unsafe));
+
+            prop_assert!(!line.text().chars().any(char::is_control));
             line.mark(at..at + width, Mark::Match);
             prop_assert_eq!(line.fit(width).width(), width);
             let wrapped: String = line.wrap(width).iter().map(Line::text).collect();

@@ -66,7 +66,7 @@ impl Palette {
         let terminal = terminal.filter(|terminal| terminal.is_dark() == own.is_dark());
         let paper = terminal.unwrap_or(own);
         let mut inks = INKS.map(|(scope, _)| {
-            let colour = highlighter.style_for_stack(Scope::new(scope).as_slice()).foreground;
+            let colour = highlighter.style_for_stack(Scope::new(scope).ok().as_slice()).foreground;
             Rgb::from(colour).legible_on(paper, 4.5)
         });
         inks[Ink::Faint as usize] = paper.blend(inks[0], 0.5).legible_on(paper, 3.8);
