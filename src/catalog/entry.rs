@@ -1,14 +1,15 @@
 use std::sync::Arc;
 
+use super::text::{Listed, TextOrigin};
 use crate::isa::{Arch, Language, Resources};
 
 /// One compilation unit in an input.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Module {
     /// The input's path as the user gave it, or `-`.
     pub file: Arc<str>,
     /// Tells equal function names in one file apart.
-    pub name: Option<String>,
+    pub name: Option<Arc<str>>,
 }
 
 /// A function that has been found and not yet parsed.
@@ -20,6 +21,8 @@ pub struct Entry {
     pub language: Language,
     pub arch: Option<Arch>,
     pub instructions: Option<u32>,
+    /// Lines that look like instructions and cannot be read.
+    pub unreadable: u32,
     pub resources: Resources,
     pub entry_address: Option<u64>,
     pub origin: Origin,
@@ -27,4 +30,35 @@ pub struct Entry {
 
 /// Where to get a function's text.
 #[derive(Clone, Debug)]
-pub enum Origin {}
+pub enum Origin {
+    Text(TextOrigin),
+}
+
+/// Makes the entries of one text file, so that those of a module share it.
+pub struct Modules {
+    current: Arc<Module>,
+}
+
+impl Modules {
+    pub fn of(file: Arc<str>) -> Self {
+        Modules { current: Arc::new(Module { file, name: None }) }
+    }
+
+    pub fn entry(&mut self, listed: Listed) -> Entry {
+        if self.current.name != listed.module {
+            let file = self.current.file.clone();
+            self.current = Arc::new(Module { file, name: listed.module });
+        }
+        Entry {
+            module: self.current.clone(),
+            name: listed.name,
+            language: listed.language,
+            arch: listed.arch,
+            instructions: Some(listed.instructions),
+            unreadable: listed.unreadable,
+            resources: listed.resources,
+            entry_address: listed.entry_address,
+            origin: Origin::Text(listed.origin),
+        }
+    }
+}

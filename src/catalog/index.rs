@@ -1,5 +1,10 @@
-use super::Entry;
-use crate::isa::{Arch, Function, Target};
+use std::sync::{Arc, OnceLock};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::pairing::{self, Nearness};
+use super::{Entry, Selection};
+use crate::isa::{Function, Language, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(pub u32);
@@ -13,11 +18,11 @@ pub struct Pair {
     pub ptx_is_newer: bool,
 }
 
-/// What `--kernel` and `--arch` ask for.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub kernel: Option<regex::Regex>,
-    pub arch: Option<Arch>,
+impl Pair {
+    /// The entry that names the pair: its SASS, or else its PTX.
+    pub fn main(self) -> EntryId {
+        self.sass.or(self.ptx).expect("a pair has at least one side")
+    }
 }
 
 /// Where a branch or call lands.
@@ -28,42 +33,212 @@ pub struct Destination {
     pub offset: Option<u64>,
 }
 
+const CHUNK: usize = 1024;
+
 /// The functions found so far, in input order. Ids stay valid as it grows.
+///
+/// A clone is a cheap snapshot: it shares the entries, and the indices until either one grows.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    entries: Vec<Entry>,
+    /// All but the last are full. Each entry has the hash of its name.
+    chunks: Vec<Arc<Vec<(Entry, u64)>>>,
+    indices: Arc<Indices>,
+}
+
+/// Each is built when first needed.
+#[derive(Debug, Default)]
+struct Indices {
+    by_name: OnceLock<Vec<(u64, EntryId)>>,
+    by_address: OnceLock<Vec<(u64, EntryId)>>,
+    /// For each SASS entry, its PTX.
+    partners: OnceLock<Vec<Option<EntryId>>>,
 }
 
 impl Catalog {
     pub fn extend(&mut self, entries: Vec<Entry>) {
-        self.entries.extend(entries);
+        self.indices = Arc::default();
+        for entry in entries {
+            if self.chunks.last().is_none_or(|chunk| chunk.len() == CHUNK) {
+                self.chunks.push(Arc::default());
+            }
+            let hash = xxh3_64(entry.name.as_bytes());
+            Arc::make_mut(self.chunks.last_mut().expect("just pushed")).push((entry, hash));
+        }
     }
 
-    pub fn entries(&self) -> &[Entry] {
-        &self.entries
+    pub fn len(&self) -> usize {
+        self.chunks.last().map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.chunks.is_empty()
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (EntryId, &Entry)> {
+        (0..self.len() as u32).map(|id| (EntryId(id), self.entry(EntryId(id))))
     }
 
     pub fn entry(&self, id: EntryId) -> &Entry {
-        &self.entries[id.0 as usize]
+        &self.slot(id).0
+    }
+
+    fn slot(&self, id: EntryId) -> &(Entry, u64) {
+        &self.chunks[id.0 as usize / CHUNK][id.0 as usize % CHUNK]
+    }
+
+    fn by_name(&self) -> &[(u64, EntryId)] {
+        self.indices.by_name.get_or_init(|| {
+            let mut index: Vec<_> = self.entries().map(|(id, _)| (self.slot(id).1, id)).collect();
+            index.sort_unstable();
+            index
+        })
+    }
+
+    /// The entries of each name, in input order.
+    pub(super) fn namesakes(&self) -> impl Iterator<Item = impl Iterator<Item = EntryId> + Clone> {
+        self.by_name().chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|each| each.1))
+    }
+
+    /// The entries with exactly this name, in input order.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = EntryId> + use<'_> {
+        let (index, hash) = (self.by_name(), xxh3_64(name.as_bytes()));
+        let rest = &index[index.partition_point(|each| each.0 < hash)..];
+        rest.iter().take_while(move |each| each.0 == hash).map(|each| each.1)
+    }
+
+    fn partners(&self) -> &[Option<EntryId>] {
+        self.indices.partners.get_or_init(|| pairing::partners(self))
+    }
+
+    /// Any two functions as a pair.
+    pub fn join(&self, ptx: Option<EntryId>, sass: Option<EntryId>) -> Pair {
+        let number = |id: Option<EntryId>| Some(self.entry(id?).arch?.number);
+        let ptx_is_newer = number(ptx).zip(number(sass)).is_some_and(|(ptx, sass)| ptx > sass);
+        Pair { ptx, sass, ptx_is_newer }
+    }
+
+    /// SASS with its PTX, or PTX with the first SASS that it is the partner of.
+    pub fn pair_of(&self, id: EntryId) -> Pair {
+        let partners = self.partners();
+        match self.entry(id).language {
+            Language::Sass => self.join(partners[id.0 as usize], Some(id)),
+            Language::Ptx => {
+                let sass = partners.iter().position(|&partner| partner == Some(id));
+                self.join(Some(id), sass.map(|index| EntryId(index as u32)))
+            }
+        }
     }
 
     /// Each selected SASS function with its partner, and each selected PTX function that has none.
-    pub fn pairs(&self, _selection: &Selection) -> Vec<Pair> {
-        Vec::new()
+    pub fn pairs(&self, selection: &Selection) -> Vec<Pair> {
+        let partners = self.partners();
+        let mut is_partner = vec![false; self.len()];
+        partners.iter().flatten().for_each(|ptx| is_partner[ptx.0 as usize] = true);
+        let named = self.selected_names(selection);
+        let is_named = |id: EntryId| named.as_ref().is_none_or(|named| named[id.0 as usize]);
+        let pair = |(id, entry): (EntryId, &Entry)| match entry.language {
+            Language::Sass => {
+                let ptx = partners[id.0 as usize];
+                let wanted = is_named(id) || ptx.is_some_and(is_named);
+                (wanted && selection.takes_arch(entry.arch)).then(|| self.join(ptx, Some(id)))
+            }
+            Language::Ptx => {
+                // PTX also runs on architectures after its target.
+                let runs = selection.arch.zip(entry.arch).is_none_or(|(a, b)| b.number <= a.number);
+                (!is_partner[id.0 as usize] && is_named(id) && runs)
+                    .then(|| self.join(Some(id), None))
+            }
+        };
+        self.entries().filter_map(pair).collect()
+    }
+
+    /// For each entry, whether `--kernel` takes it. A name is demangled once.
+    fn selected_names(&self, selection: &Selection) -> Option<Vec<bool>> {
+        use rayon::prelude::*;
+        selection.kernel.as_ref()?;
+        let groups = self.by_name().par_chunk_by(|a, b| a.0 == b.0);
+        let taken: Vec<_> =
+            groups.filter(|group| selection.takes_name(&self.entry(group[0].1).name)).collect();
+        let mut named = vec![false; self.len()];
+        taken.into_iter().flatten().for_each(|(_, id)| named[id.0 as usize] = true);
+        Some(named)
     }
 
     /// The same function for every architecture, `pair` included, oldest first.
     pub fn architectures(&self, pair: Pair) -> Vec<Pair> {
-        vec![pair]
+        let main = self.entry(pair.main());
+        let mut others: Vec<_> = (self.named(&main.name))
+            .filter(|&id| self.entry(id).language == main.language)
+            .map(|id| (self.entry(id).arch, Nearness::between(main, self.entry(id)), id))
+            .filter(|&(arch, ..)| arch != main.arch)
+            .collect();
+        others.sort_unstable();
+        others.dedup_by_key(|&mut (arch, ..)| arch);
+        let mut pairs: Vec<_> = others.into_iter().map(|(.., id)| self.pair_of(id)).collect();
+        pairs.push(pair);
+        pairs.sort_by_key(|each| self.entry(each.main()).arch);
+        pairs
     }
 
     /// Where `target`, named in `function` (the entry `from`), lands; `None` outside the input.
     pub fn destination(
         &self,
-        _from: EntryId,
-        _function: &Function,
-        _target: Target,
+        from: EntryId,
+        function: &Function,
+        target: Target,
     ) -> Option<Destination> {
-        None
+        match target {
+            Target::Instruction(index) => {
+                let offset = function.instructions.get(index as usize)?.offset;
+                Some(Destination { entry: from, offset: offset.map(u64::from) })
+            }
+            Target::Offset(_) => None,
+            Target::Address(address) => {
+                let file = &self.entry(from).module.file;
+                self.at_address(address).min_by_key(|to| self.entry(to.entry).module.file != *file)
+            }
+            Target::Symbol(span) => {
+                let entry = self.callee(from, function.str(span))?;
+                Some(Destination {
+                    entry,
+                    offset: (function.language == Language::Sass).then_some(0),
+                })
+            }
+        }
+    }
+
+    /// The function that `from` means by a name: the nearest of its language and architecture.
+    pub fn callee(&self, from: EntryId, name: &str) -> Option<EntryId> {
+        let caller = self.entry(from);
+        let fits = |each: &Entry| each.language == caller.language && each.arch == caller.arch;
+        (self.named(name).filter(|&id| fits(self.entry(id))))
+            .min_by_key(|&id| Nearness::between(caller, self.entry(id)))
+    }
+
+    /// The functions that hold an absolute address; several only if inputs overlap.
+    pub fn at_address(&self, address: u64) -> impl Iterator<Item = Destination> + use<'_> {
+        let index = self.indices.by_address.get_or_init(|| {
+            let starts = self.entries().filter_map(|(id, each)| Some((each.entry_address?, id)));
+            let mut index: Vec<_> = starts.collect();
+            index.sort_unstable();
+            index
+        });
+        let below = &index[..index.partition_point(|each| each.0 <= address)];
+        let nearest = below.chunk_by(|a, b| a.0 == b.0).next_back().unwrap_or_default();
+        nearest.iter().filter_map(move |&(start, entry)| {
+            let offset = address - start;
+            (offset < code_size(self.entry(entry)))
+                .then_some(Destination { entry, offset: Some(offset) })
+        })
+    }
+}
+
+/// The most bytes that a function's instructions and control words can take.
+fn code_size(entry: &Entry) -> u64 {
+    let count = u64::from(entry.instructions.unwrap_or(0));
+    match entry.arch.map(|arch| arch.number) {
+        Some(..50) => count * 8 + count.div_ceil(7) * 8,
+        Some(50..70) => count.div_ceil(3) * 32,
+        _ => count * 16,
     }
 }

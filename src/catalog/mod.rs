@@ -3,8 +3,11 @@
 mod entry;
 mod index;
 mod names;
+mod pairing;
+mod selection;
 pub mod text;
 
-pub use entry::{Entry, Module, Origin};
-pub use index::{Catalog, Destination, EntryId, Pair, Selection};
-pub use names::demangle;
+pub use entry::{Entry, Module, Modules, Origin};
+pub use index::{Catalog, Destination, EntryId, Pair};
+pub use names::{demangle, display_name, short_name};
+pub use selection::{Selection, kernel_pattern};

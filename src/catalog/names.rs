@@ -1,4 +1,185 @@
+//! Mangled, demangled and shortened names.
+
+use std::borrow::Cow;
+
+/// Substitutions let a short mangled name stand for an enormous one.
+const LONGEST_DEMANGLED: usize = 1 << 16;
+
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > LONGEST_DEMANGLED { Err(std::fmt::Error) } else { Ok(()) }
+    }
+}
+
 /// The C++ or Rust name behind a mangled one; `None` when it is not mangled.
 pub fn demangle(name: &str) -> Option<String> {
-    cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"))?.demangle().ok()
+    // With `-rdc`, nvcc puts a prefix of its own before the names of static kernels.
+    let name = match name.strip_prefix("__nv_static_") {
+        Some(rest) => &rest[rest.find("__Z")? + 1..],
+        None => name,
+    };
+    let has_rust_hash = name.len() > 20 && name.as_bytes()[name.len() - 20..].starts_with(b"17h");
+    if (name.starts_with("_R") || has_rust_hash)
+        && let Ok(rust) = rustc_demangle::try_demangle(name)
+    {
+        return Some(format!("{rust:#}"));
+    }
+    if !name.starts_with("_Z") {
+        return None;
+    }
+    // The default limits are too low for CUB's and CUTLASS's templates.
+    let parsing = cpp_demangle::ParseOptions::default().recursion_limit(256);
+    let printing = cpp_demangle::DemangleOptions::new().recursion_limit(256);
+    let mut demangled = Bounded(String::with_capacity(name.len() * 2));
+    let symbol = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
+    symbol.structured_demangle(&mut demangled, &printing).ok()?;
+    Some(demangled.0)
+}
+
+/// The demangled name, or the name itself when it is not mangled.
+pub fn display_name(name: &str) -> Cow<'_, str> {
+    demangle(name).map_or(Cow::Borrowed(name), Cow::Owned)
+}
+
+/// The display name in at most `width` characters. It gives up, in this order, the return type,
+/// the parameters, namespaces, inner template arguments, and only then the end of the name.
+pub fn short_name(name: &str, width: usize) -> String {
+    let fits = |text: &str| text.chars().count() <= width;
+    let full = display_name(name);
+    let signature = without_return_type(&full);
+    if fits(signature) {
+        return signature.to_owned();
+    }
+    let head = without_parameters(signature);
+    let tail = if head.len() < signature.len() { "(…)" } else { "" };
+    if fits(&format!("{head}{tail}")) {
+        return format!("{head}{tail}");
+    }
+    let bare = without_namespaces(head);
+    let folded = [usize::MAX, 3, 2, 1].map(|depth| fold_templates(&bare, depth));
+    if let Some(found) = folded.iter().find(|text| fits(text)) {
+        return found.clone();
+    }
+    folded[3].chars().take(width.saturating_sub(1)).chain((width > 0).then_some('…')).collect()
+}
+
+/// What every spelling of a function's name has in common: no scope, templates or parameters.
+pub(super) fn base_name(demangled: &str) -> String {
+    let mut head = without_namespaces(without_parameters(without_return_type(demangled)));
+    head.truncate(head.find('<').unwrap_or(head.len()));
+    head
+}
+
+/// The signature, less what demanglers spell differently: blanks, `const`, casts and scopes.
+pub(super) fn comparable_signature(demangled: &str) -> String {
+    static NOISE: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        regex::Regex::new(r"\bconst\b|\s|\([a-z ]+\)(?<value>-?\d+)|\b(?<number>\d+)[ul]+\b")
+            .expect("a valid pattern")
+    });
+    let bare = without_namespaces(without_return_type(demangled));
+    NOISE.replace_all(&bare, "$value$number").replace("true", "1").replace("false", "0")
+}
+
+/// Each character with the number of brackets that enclose it.
+fn nested(text: &str) -> impl Iterator<Item = (usize, char, usize)> {
+    let mut depth = 0usize;
+    text.char_indices().map(move |(at, character)| {
+        depth = depth.saturating_sub(matches!(character, '>' | ')' | '}').into());
+        let outside = depth;
+        depth += usize::from(matches!(character, '<' | '(' | '{'));
+        (at, character, outside)
+    })
+}
+
+fn without_parameters(signature: &str) -> &str {
+    let open = nested(signature).filter(|&(_, each, depth)| each == '(' && depth == 0).last();
+    match open {
+        Some((at @ 1.., ..)) if signature.trim_end_matches(" const").ends_with(')') => {
+            &signature[..at]
+        }
+        _ => signature,
+    }
+}
+
+fn without_return_type(signature: &str) -> &str {
+    let head = without_parameters(signature);
+    let blank = nested(head).filter(|&(_, each, depth)| each == ' ' && depth == 0).last();
+    match blank {
+        Some((at, ..)) if head.len() < signature.len() && !head.contains("operator") => {
+            &signature[at + 1..]
+        }
+        _ => signature,
+    }
+}
+
+fn without_namespaces(text: &str) -> String {
+    let text = text.replace("(anonymous namespace)::", "").replace("<unnamed>::", "");
+    let mut bare = String::with_capacity(text.len());
+    let mut parts = text.split("::").peekable();
+    while let Some(part) = parts.next() {
+        if parts.peek().is_none() {
+            bare += part;
+            break;
+        }
+        let kept = part.trim_end_matches(|each: char| each.is_alphanumeric() || each == '_');
+        bare += kept;
+        // `Policy<int>::Inner` names a member, which needs its owner.
+        if kept.len() == part.len() {
+            bare += "::";
+        }
+    }
+    bare
+}
+
+/// Replaces what is inside more than `limit` brackets with an ellipsis.
+fn fold_templates(text: &str, limit: usize) -> String {
+    let mut folded = String::new();
+    for (_, character, depth) in nested(text) {
+        if depth <= limit {
+            folded.push(character);
+        } else if !folded.ends_with('…') {
+            folded.push('…');
+        }
+    }
+    folded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCAN: &str = "_ZN3lib6detail4scanINS_6PolicyINS_4PairIifEELi128EEEPfEEvT0_S6_i";
+
+    #[test]
+    fn cpp_and_rust_names_demangle_and_plain_ones_do_not() {
+        assert_eq!(demangle("_Z5saxpyifPKfPf").unwrap(), "saxpy(int, float, float const*, float*)");
+        assert_eq!(demangle("_ZN4demo3add17h0123456789abcdefE").unwrap(), "demo::add");
+        assert_eq!(demangle("_RNvC4demo3add").unwrap(), "demo::add");
+        assert_eq!(demangle("__nv_static_21__ab12cd34_4_k_cu__Z1kPf").unwrap(), "k(float*)");
+        assert_eq!(demangle("f"), None);
+    }
+
+    #[test]
+    fn shortening_keeps_the_most_telling_parts() {
+        assert_eq!(
+            short_name(SCAN, 70),
+            "lib::detail::scan<lib::Policy<lib::Pair<int, float>, 128>, float*>(…)"
+        );
+        assert_eq!(short_name(SCAN, 50), "scan<Policy<Pair<int, float>, 128>, float*>");
+        assert_eq!(short_name(SCAN, 36), "scan<Policy<Pair<…>, 128>, float*>");
+        assert_eq!(short_name(SCAN, 24), "scan<Policy<…>, float*>");
+        assert_eq!(short_name(SCAN, 8), "scan<Po…");
+        assert!((0..120).all(|width| short_name(SCAN, width).chars().count() <= width));
+    }
+
+    #[test]
+    fn a_profilers_spelling_compares_equal() {
+        let ours = demangle("_Z4tileILi32ELb1EEvPKf").unwrap();
+        let theirs = "void tile<(int)32, (bool)1>(const float *)";
+        assert_eq!(comparable_signature(&ours), comparable_signature(theirs));
+        assert_eq!(base_name(theirs), "tile");
+    }
 }

@@ -1,10 +1,115 @@
-use anyhow::{Result, bail};
+use std::io::Write;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 use super::Outcome;
+use super::json::{self, Place};
+use super::options::{Format, Inputs};
+use super::session::{self, Session};
+use crate::catalog::{Entry, demangle};
+use crate::config::Config;
+use crate::isa::Language;
+use crate::text::printable;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    bail!("not built yet")
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    language: Language,
+    demangled: &'a str,
+    instructions: Option<u32>,
+    unreadable: u32,
+    registers: Option<u32>,
+    stack: Option<u32>,
+    shared: Option<u32>,
+    constant: Option<u32>,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let mut workspace = args.inputs.workspace(&Config::load()?)?;
+    // A list says what the inputs hold, unless an architecture is asked for.
+    workspace.settings.compile_lone_ptx = workspace.selection.arch.is_some();
+    let session = Session::open(workspace);
+    let mut ids: Vec<_> =
+        session.pairs()?.iter().flat_map(|pair| [pair.ptx, pair.sass]).flatten().collect();
+    ids.sort_unstable();
+    ids.dedup();
+    let entries: Vec<_> = ids.iter().map(|&id| session.catalog.entry(id)).collect();
+
+    let mut names: FxHashMap<&str, _> = entries.iter().map(|each| (&*each.name, None)).collect();
+    names.par_iter_mut().for_each(|(name, demangled)| *demangled = demangle(name));
+    let rows = entries.iter().map(|entry| Row::new(entry, names[&*entry.name].as_deref()));
+
+    let mut out = session::stdout();
+    if args.format.json {
+        rows.into_iter().try_for_each(|row| json::write_line(&mut out, &row))?;
+    } else {
+        write_table(&mut out, rows, args.format.color.style(anstyle::Style::new().bold()))?;
+    }
+    out.flush()?;
+    Ok(session.outcome())
+}
+
+impl<'a> Row<'a> {
+    fn new(entry: &'a Entry, demangled: Option<&'a str>) -> Self {
+        Row {
+            place: Place::of(entry),
+            language: entry.language,
+            demangled: demangled.unwrap_or(&entry.name),
+            instructions: entry.instructions,
+            unreadable: entry.unreadable,
+            registers: entry.resources.registers,
+            stack: entry.resources.stack,
+            shared: entry.resources.shared,
+            constant: entry.resources.constant,
+        }
+    }
+}
+
+/// A value, or a dash for what is unknown.
+struct Cell<T>(Option<T>);
+
+impl<T: ToString> std::fmt::Display for Cell<T> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.pad(self.0.as_ref().map(T::to_string).as_deref().unwrap_or("-"))
+    }
+}
+
+fn write_table<'a>(
+    out: &mut impl Write,
+    rows: impl Iterator<Item = Row<'a>>,
+    bold: anstyle::Style,
+) -> Result<()> {
+    let mut previous = None;
+    for row in rows {
+        let Place { file, module, arch, .. } = row.place;
+        if previous.is_none() {
+            writeln!(out, "  lang arch    instructions registers  stack shared  function")?;
+        }
+        if previous.replace((file, module)) != Some((file, module)) {
+            let module = module.map(|name| format!(" [{}]", printable(name))).unwrap_or_default();
+            writeln!(out, "{bold}{}{module}{bold:#}", printable(file))?;
+        }
+        let language = if row.language == Language::Ptx { "ptx" } else { "sass" };
+        let [count, registers, stack, shared] =
+            [row.instructions, row.registers, row.stack, row.shared].map(Cell);
+        write!(out, "  {language:4} {:7} {count:>12} {registers:>9} ", Cell(arch))?;
+        write!(out, "{stack:>6} {shared:>6}  {}", printable(row.demangled))?;
+        match row.unreadable {
+            0 => writeln!(out)?,
+            count => writeln!(out, "  (unreadable lines: {count})")?,
+        }
+    }
+    Ok(())
 }

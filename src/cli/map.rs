@@ -1,10 +1,196 @@
-use anyhow::{Result, bail};
+use std::io::Write;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
 
 use super::Outcome;
+use super::json::{self, Place};
+use super::options::{Format, Inputs, Linking};
+use super::session::Session;
+use crate::align::{Alignment, Method};
+use crate::catalog::{Catalog, Pair, display_name};
+use crate::config::Config;
+use crate::isa::{Control, Function, Instruction, SourceLocation};
+use crate::text::printable;
+use crate::workspace::Effort;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    linking: Linking,
+    #[command(flatten)]
+    format: Format,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    bail!("not built yet")
+pub fn run(args: Args) -> Result<Outcome> {
+    let session = Session::open(args.linking.apply(args.inputs.workspace(&Config::load()?)?));
+    let mut pairs = session.pairs()?;
+    let first = pairs.first().map(|pair| session.catalog.entry(pair.main()));
+    pairs.retain(|pair| pair.sass.is_some());
+    if let Some(first) = first {
+        ensure!(!pairs.is_empty(), "{}: there is PTX and no SASS to map", first.module.file);
+    }
+    session.print_each(&pairs, Effort::Exact, |pair, out| {
+        let mapped = Mapped::load(&session, pair)?;
+        mapped.write(0..mapped.sass.instructions.len(), &args.format, out)
+    })
+}
+
+/// A SASS function with all that its rows need.
+pub struct Mapped<'a> {
+    catalog: &'a Catalog,
+    pair: Pair,
+    pub sass: Arc<Function>,
+    pub alignment: Option<Alignment>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    offset: Option<u32>,
+    text: String,
+    target: Option<TargetField<'a>>,
+    ptx_file: Option<&'a str>,
+    ptx_line: Option<u64>,
+    compiler_line: Option<u32>,
+    ptx: Option<String>,
+    /// The PTX is for a newer architecture, so it is not this code's source.
+    ptx_is_newer: Option<bool>,
+    method: Option<Method>,
+    sure: Option<bool>,
+    source: Option<&'a [SourceLocation]>,
+    control: Option<ControlField>,
+    overlay: Option<serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct TargetField<'a> {
+    function: &'a str,
+    offset: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct ControlField {
+    stall: u8,
+    r#yield: bool,
+    write_barrier: Option<u8>,
+    read_barrier: Option<u8>,
+    wait: Vec<u8>,
+}
+
+impl From<Control> for ControlField {
+    fn from(control: Control) -> Self {
+        let Control { stall, yields, write_barrier, read_barrier, .. } = control;
+        let wait = control.waits().collect();
+        ControlField { stall, r#yield: yields, write_barrier, read_barrier, wait }
+    }
+}
+
+/// An instruction on one line, with single blanks.
+fn statement(function: &Function, instruction: &Instruction) -> String {
+    function.str(instruction.span).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl<'a> Mapped<'a> {
+    /// Loads and aligns a pair that has SASS.
+    pub fn load(session: &'a Session, pair: Pair) -> Result<Self> {
+        let Session { workspace, catalog, cancel, .. } = session;
+        let sass = workspace.load(catalog, pair.main(), cancel)?;
+        let alignment = workspace.align(catalog, pair, &sass, Effort::Exact, cancel)?;
+        Ok(Mapped { catalog, pair, sass, alignment })
+    }
+
+    /// The inline chain of a SASS instruction: its own, or else that of its PTX.
+    pub fn source(&self, index: usize) -> &[SourceLocation] {
+        let own = self.sass.sources(&self.sass.instructions[index]);
+        let linked = self.alignment.as_ref().and_then(|alignment| {
+            let (function, instruction) = alignment.resolve(alignment.links[index]?);
+            Some(function.sources(instruction))
+        });
+        linked.filter(|_| own.is_empty()).unwrap_or(own)
+    }
+
+    fn row(&self, index: usize) -> Row<'_> {
+        let (sass, instruction) = (&*self.sass, &self.sass.instructions[index]);
+        let alignment = self.alignment.as_ref();
+        let link = alignment.and_then(|alignment| alignment.links[index]);
+        let ptx = alignment.zip(link).map(|(alignment, link)| alignment.resolve(link));
+        let destination = match *sass.targets(instruction) {
+            [target] => self.catalog.destination(self.pair.main(), sass, target),
+            _ => None,
+        };
+        Row {
+            place: Place::of(self.catalog.entry(self.pair.main())),
+            offset: instruction.offset,
+            text: statement(sass, instruction),
+            target: destination.map(|to| TargetField {
+                function: &self.catalog.entry(to.entry).name,
+                offset: to.offset,
+            }),
+            ptx_file: self.pair.ptx.map(|id| &*self.catalog.entry(id).module.file),
+            ptx_line: ptx.map(|(function, instruction)| function.line(instruction)),
+            compiler_line: alignment.and_then(|alignment| alignment.compiler_lines[index]),
+            ptx: ptx.map(|(function, instruction)| statement(function, instruction)),
+            ptx_is_newer: self.pair.ptx.map(|_| self.pair.ptx_is_newer),
+            method: link.map(|link| link.method),
+            sure: link.map(|link| link.sure),
+            source: Some(self.source(index)).filter(|chain| !chain.is_empty()),
+            control: instruction.control.map(ControlField::from),
+            overlay: None,
+        }
+    }
+
+    /// Writes the rows of some instructions: as JSON, or as text under the function's name.
+    pub fn write(
+        &self,
+        instructions: impl IntoIterator<Item = usize>,
+        format: &Format,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let mut rows = instructions.into_iter().map(|index| self.row(index)).peekable();
+        if format.json {
+            return Ok(rows.try_for_each(|row| json::write_line(out, &row))?);
+        }
+        let bold = format.color.style(anstyle::Style::new().bold());
+        let dim = format.color.style(anstyle::Style::new().dimmed());
+        if rows.peek().is_some() {
+            writeln!(out, "{bold}{}{bold:#}", printable(&self.heading()))?;
+        }
+        for row in rows {
+            let offset = row.offset.map_or("-".into(), |offset| format!("{offset:04x}"));
+            let mut notes = Vec::new();
+            if let Some((line, ptx)) = row.ptx_line.zip(row.ptx) {
+                let doubt = if row.sure == Some(true) { ' ' } else { '?' };
+                notes.push(format!("{line:>5}{doubt} {:44}", printable(&ptx)));
+            }
+            if let Some(chain) = row.source {
+                let chain: Vec<_> =
+                    chain.iter().map(|at| format!("{}:{}", at.file, at.line)).collect();
+                notes.push(format!("{dim}{}{dim:#}", printable(&chain.join(" < "))));
+            }
+            let text = printable(&row.text);
+            let line = format!("  {dim}{offset:>4}{dim:#}  {text:52} {}", notes.join(" "));
+            writeln!(out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+
+    fn heading(&self) -> String {
+        let entry = self.catalog.entry(self.pair.main());
+        let mut parts = vec![display_name(&entry.name).into_owned()];
+        parts.extend(entry.arch.map(|arch| arch.to_string()));
+        parts.push(entry.module.file.to_string());
+        parts.extend(entry.module.name.as_deref().map(|name| format!("[{name}]")));
+        if let Some(alignment) = &self.alignment {
+            parts.push(format!("aligned: {}", alignment.method.name()));
+            if self.pair.ptx_is_newer || alignment.mismatch {
+                parts.push("(this PTX is not its source)".into());
+            }
+        }
+        parts.join("  ")
+    }
 }

@@ -1,9 +1,129 @@
 //! What every command does: open the inputs, report bad ones, and write to standard output.
 
-use super::Outcome;
+use std::io::{self, BufWriter, StdoutLock, Write};
 
-/// Reports an error on one line.
+use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
+
+use super::Outcome;
+use crate::cancel::Cancel;
+use crate::catalog::{Catalog, Pair};
+use crate::text::printable;
+use crate::workspace::{Effort, Workspace};
+
+/// Buffered standard output. Flush it before returning, so that a failed write is seen.
+pub fn stdout() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+}
+
+/// Reports an error on one line. A closed pipe is no error: the reader has seen enough.
 pub fn fail(error: &anyhow::Error) -> Outcome {
-    eprintln!("sasslens: {error:#}");
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    if causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return Outcome::Success;
+    }
+    // There is nowhere left to report a failure to write this.
+    let _ = writeln!(io::stderr(), "sasslens: {}", printable(&format!("{error:#}")));
     Outcome::Failure
+}
+
+/// The errors of a run that goes on past them.
+#[derive(Default)]
+pub struct Failures(FxHashSet<String>);
+
+impl Failures {
+    /// Reports an error, unless it repeats an earlier one word for word.
+    pub fn report(&mut self, error: &anyhow::Error) {
+        if self.0.insert(format!("{error:#}")) {
+            fail(error);
+        }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        if self.0.is_empty() { Outcome::Success } else { Outcome::Failure }
+    }
+}
+
+/// Scanned inputs, with the bad ones reported.
+pub struct Session {
+    pub workspace: Workspace,
+    pub catalog: Catalog,
+    pub cancel: Cancel,
+    failures: std::sync::Mutex<Failures>,
+}
+
+impl Session {
+    pub fn open(workspace: Workspace) -> Self {
+        let cancel = Cancel::default();
+        let (catalog, errors) = workspace.catalog(&cancel);
+        let session = Session { workspace, catalog, cancel, failures: Default::default() };
+        errors.iter().for_each(|error| session.report(error));
+        session
+    }
+
+    /// Reports an error that does not end the run.
+    pub fn report(&self, error: &anyhow::Error) {
+        self.failures.lock().expect("no panic while reporting").report(error);
+    }
+
+    /// `Failure` once anything has been reported.
+    pub fn outcome(&self) -> Outcome {
+        self.failures.lock().expect("no panic while reporting").outcome()
+    }
+
+    /// The selected pairs. It is an error if `--kernel` or `--arch` leaves none.
+    pub fn pairs(&self) -> Result<Vec<Pair>> {
+        let pairs = self.catalog.pairs(&self.workspace.selection);
+        let Some((_, first)) = self.catalog.entries().next().filter(|_| pairs.is_empty()) else {
+            return Ok(pairs);
+        };
+        let selection = &self.workspace.selection;
+        let named = self.catalog.entries().filter(|(_, entry)| selection.takes_name(&entry.name));
+        let offered: std::collections::BTreeSet<_> =
+            named.filter_map(|(_, entry)| entry.arch).collect();
+        let offered: Vec<_> = offered.iter().map(ToString::to_string).collect();
+        let inputs = match &self.workspace.settings.inputs[..] {
+            [only] => only.to_string_lossy(),
+            _ => format!("{} and the other inputs", first.module.file).into(),
+        };
+        match selection.arch.filter(|_| !offered.is_empty()) {
+            Some(arch) => bail!("{inputs}: nothing for {arch}, only for {}", offered.join(", ")),
+            None => bail!("{inputs}: no function matches --kernel; `sasslens list` names them"),
+        }
+    }
+
+    /// Runs `work` on every core and `consume` in order. A function that fails is reported and
+    /// passed over. Use `Effort::Exact` if `work` aligns with it.
+    pub fn for_each<T: Send>(
+        &self,
+        pairs: &[Pair],
+        effort: Effort,
+        work: impl Fn(Pair) -> Result<T> + Sync,
+        mut consume: impl FnMut(Pair, T) -> Result<()>,
+    ) -> Result<()> {
+        self.workspace.for_each(&self.catalog, pairs, effort, &self.cancel, work, |pair, result| {
+            match result {
+                Ok(value) => consume(pair, value)?,
+                Err(error) => self.report(&error),
+            }
+            Ok(())
+        })
+    }
+
+    /// Prints what `render` writes for each pair, in order, and says how the run went.
+    pub fn print_each(
+        &self,
+        pairs: &[Pair],
+        effort: Effort,
+        render: impl Fn(Pair, &mut Vec<u8>) -> Result<()> + Sync,
+    ) -> Result<Outcome> {
+        let mut out = stdout();
+        let work = |pair| {
+            let mut text = Vec::new();
+            render(pair, &mut text).map(|()| text)
+        };
+        self.for_each(pairs, effort, work, |_, text| Ok(out.write_all(&text)?))?;
+        out.flush()?;
+        Ok(self.outcome())
+    }
 }

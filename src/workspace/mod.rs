@@ -1,78 +1,41 @@
 //! The one door for front ends: it joins analysis to files and tools.
 
+mod batch;
 pub mod diff;
+mod functions;
 pub mod grep;
+mod inputs;
 pub mod overlay;
+mod scan;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, bail};
+pub use functions::Effort;
+pub use inputs::{Content, Input};
+pub use scan::Found;
 
-use crate::align::Alignment;
-use crate::cancel::Cancel;
-use crate::catalog::{Catalog, Entry, EntryId, Pair};
-use crate::isa::Function;
-
-/// What a scan reports as it goes, in input order.
-pub enum Found {
-    Entries(Vec<Entry>),
-    Progress {
-        done: u64,
-        total: Option<u64>,
-    },
-    /// One bad input; the message names the file and the cause.
-    Error(anyhow::Error),
-}
-
-/// How hard to try for an alignment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    /// A line table that is at hand, else inference. Runs no tool.
-    Instant,
-    /// Also a rebuild with ptxas, unless the settings forbid it.
-    Exact,
-}
+use crate::catalog::Selection;
+use crate::config::Settings;
 
 /// Shared between threads; every method may block.
 pub struct Workspace {
-    pub inputs: Vec<PathBuf>,
+    pub settings: Settings,
+    /// What the user asked for. A scan still reports every function.
+    pub selection: Selection,
+    /// Inputs that cannot be read again: standard input once it is open, and texts in memory.
+    held: Mutex<Vec<Input>>,
 }
 
 impl Workspace {
-    /// Finds the functions in the inputs.
-    pub fn scan(&self, _cancel: &Cancel, _report: &mut (dyn FnMut(Found) + Send)) {}
-
-    /// Parses one function, disassembling it first if it is in a binary.
-    pub fn load(
-        &self,
-        _catalog: &Catalog,
-        _id: EntryId,
-        _cancel: &Cancel,
-    ) -> Result<Arc<Function>> {
-        bail!("not loaded")
+    pub fn new(settings: Settings, selection: Selection) -> Self {
+        Workspace { settings, selection, held: Mutex::default() }
     }
 
-    /// Aligns a pair whose SASS is loaded; `None` if it has no PTX. The alignment's PTX functions
-    /// are those of `Workspace::callees`.
-    pub fn align(
-        &self,
-        _catalog: &Catalog,
-        _pair: Pair,
-        _sass: &Function,
-        _effort: Effort,
-        _cancel: &Cancel,
-    ) -> Result<Option<Alignment>> {
-        Ok(None)
-    }
-
-    /// A PTX function, then the functions of its module that it calls, directly or not.
-    pub fn callees(
-        &self,
-        _catalog: &Catalog,
-        _ptx: EntryId,
-        _cancel: &Cancel,
-    ) -> Result<Vec<(EntryId, Arc<Function>)>> {
-        Ok(Vec::new())
+    /// Adds an input that is text in memory, shown under `name`.
+    pub fn add_text(&mut self, name: &str, text: &str) {
+        let content = Content::Text(crate::text::Source::from_bytes(text.into()));
+        self.settings.inputs.push(name.into());
+        let input = Input { file: Arc::from(name), named: true, content };
+        self.held.get_mut().expect("no panic while held").push(input);
     }
 }

@@ -1,0 +1,203 @@
+//! Which PTX function goes with each SASS function.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::names::{base_name, comparable_signature};
+use super::{Catalog, Entry, EntryId, demangle};
+use crate::isa::{Arch, Language};
+
+/// What two functions' places have in common. A partner is sought in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Nearness {
+    Module,
+    File,
+    /// `k.ptx` and `k.sm_90.cubin` in one folder.
+    FolderAndStem,
+    Stem,
+    Folder,
+    Nothing,
+}
+
+type Scope<'a> = (&'a str, &'a str);
+
+impl Nearness {
+    const ALL: [Self; 6] =
+        [Self::Module, Self::File, Self::FolderAndStem, Self::Stem, Self::Folder, Self::Nothing];
+
+    pub fn between(a: &Entry, b: &Entry) -> Self {
+        let shared = Self::ALL.into_iter().find(|near| near.scope(a) == near.scope(b));
+        shared.unwrap_or(Self::Nothing)
+    }
+
+    /// Equal for the entries that are this near to each other.
+    fn scope(self, entry: &Entry) -> Scope<'_> {
+        let file = &*entry.module.file;
+        let folder = || Path::new(file).parent().and_then(Path::to_str).unwrap_or("");
+        let stem = || Path::new(file).file_prefix().and_then(|stem| stem.to_str()).unwrap_or("");
+        match self {
+            Self::Module => (file, entry.module.name.as_deref().unwrap_or("")),
+            Self::File => (file, ""),
+            Self::FolderAndStem => (folder(), stem()),
+            Self::Stem => ("", stem()),
+            Self::Folder => (folder(), ""),
+            Self::Nothing => ("", ""),
+        }
+    }
+}
+
+/// The functions of one name.
+#[derive(Default)]
+struct Sides {
+    ptx: Vec<EntryId>,
+    sass: Vec<EntryId>,
+}
+
+impl Sides {
+    fn of(catalog: &Catalog, ids: impl Iterator<Item = EntryId>) -> Self {
+        let (ptx, sass) = ids.partition(|&id| catalog.entry(id).language == Language::Ptx);
+        Sides { ptx, sass }
+    }
+}
+
+struct Pairing<'a> {
+    catalog: &'a Catalog,
+    partners: Vec<Option<EntryId>>,
+}
+
+/// For each entry that is SASS, its PTX.
+pub(super) fn partners(catalog: &Catalog) -> Vec<Option<EntryId>> {
+    let mut pairing = Pairing { catalog, partners: vec![None; catalog.len()] };
+    let has = |language| catalog.entries().any(|(_, entry)| entry.language == language);
+    if !(has(Language::Ptx) && has(Language::Sass)) {
+        return pairing.partners;
+    }
+    let (mut only_ptx, mut only_sass) = (Vec::new(), Vec::new());
+    for ids in catalog.namesakes() {
+        let sides = Sides::of(catalog, ids);
+        match (sides.ptx.is_empty(), sides.sass.is_empty()) {
+            (false, true) => only_ptx.push(sides.ptx),
+            (true, false) => only_sass.push(sides.sass),
+            _ => pairing.pair_namesakes(sides),
+        }
+    }
+    if !only_ptx.is_empty() && !only_sass.is_empty() {
+        pairing.pair_demangled(&only_ptx, &only_sass);
+        pairing.pair_sole_functions(Nearness::FolderAndStem);
+        pairing.pair_sole_functions(Nearness::Nothing);
+    }
+    pairing.partners
+}
+
+impl<'a> Pairing<'a> {
+    fn entry(&self, id: EntryId) -> &'a Entry {
+        self.catalog.entry(id)
+    }
+
+    fn scopes(&self, near: Nearness, sides: &Sides) -> FxHashMap<Scope<'a>, Sides> {
+        let mut scopes = FxHashMap::<_, Sides>::default();
+        for &id in &sides.ptx {
+            scopes.entry(near.scope(self.entry(id))).or_default().ptx.push(id);
+        }
+        for &id in &sides.sass {
+            if let Some(scope) = scopes.get_mut(&near.scope(self.entry(id))) {
+                scope.sass.push(id);
+            }
+        }
+        scopes
+    }
+
+    fn pair_namesakes(&mut self, mut sides: Sides) {
+        for near in Nearness::ALL {
+            let mut settled = FxHashSet::default();
+            for scope in self.scopes(near, &sides).into_values() {
+                if scope.sass.is_empty() {
+                    continue;
+                }
+                self.pair_by_architecture(&scope);
+                settled.extend(scope.sass);
+                // PTX that has its own SASS is not lent to another module's.
+                if near <= Nearness::FolderAndStem {
+                    settled.extend(scope.ptx);
+                }
+            }
+            sides.ptx.retain(|id| !settled.contains(id));
+            sides.sass.retain(|id| !settled.contains(id));
+            if sides.ptx.is_empty() || sides.sass.is_empty() {
+                break;
+            }
+        }
+    }
+
+    /// Where several modules offer the same target, they pair in order if the counts agree, as
+    /// they do in two dumps of one program. Otherwise there is no telling, and no pair.
+    fn pair_by_architecture(&mut self, sides: &Sides) {
+        let by_arch = |ids: &[EntryId]| {
+            let mut groups = FxHashMap::<Option<Arch>, Vec<EntryId>>::default();
+            ids.iter().for_each(|&id| groups.entry(self.entry(id).arch).or_default().push(id));
+            groups
+        };
+        let (targets, listings) = (by_arch(&sides.ptx), by_arch(&sides.sass));
+        for (arch, sass) in listings {
+            let best = targets.iter().min_by_key(|&(&target, _)| (distance(target, arch), target));
+            let Some((_, ptx)) = best else { return };
+            for (place, id) in sass.iter().enumerate() {
+                self.partners[id.0 as usize] = match ptx[..] {
+                    [only] => Some(only),
+                    _ => (ptx.len() == sass.len()).then(|| ptx[place]),
+                };
+            }
+        }
+    }
+
+    /// Profilers and debuggers give names demangled, some without their parameters.
+    fn pair_demangled(&mut self, only_ptx: &[Vec<EntryId>], only_sass: &[Vec<EntryId>]) {
+        let catalog = self.catalog;
+        let name = |ids: &[EntryId]| &*catalog.entry(ids[0]).name;
+        let mut plain = only_sass.iter().filter(|ids| !name(ids).starts_with("_Z")).peekable();
+        if plain.peek().is_none() {
+            return;
+        }
+        // `None` marks a spelling that several functions share.
+        let mut spellings = FxHashMap::<String, Option<&Vec<EntryId>>>::default();
+        for ids in only_ptx {
+            let demangled = demangle(name(ids)).unwrap_or_else(|| name(ids).to_owned());
+            let mut keys = vec![comparable_signature(&demangled), base_name(&demangled)];
+            keys.dedup();
+            for key in keys {
+                spellings.entry(key).and_modify(|shared| *shared = None).or_insert(Some(ids));
+            }
+        }
+        for sass in plain {
+            let exact = spellings.get(&comparable_signature(name(sass)));
+            if let Some(&Some(ptx)) = exact.or_else(|| spellings.get(&base_name(name(sass)))) {
+                self.pair_namesakes(Sides { ptx: ptx.clone(), sass: sass.clone() });
+            }
+        }
+    }
+
+    /// If each side has just one function, they pair whatever their names.
+    fn pair_sole_functions(&mut self, near: Nearness) {
+        let all = Sides::of(self.catalog, self.catalog.entries().map(|(id, _)| id));
+        for scope in self.scopes(near, &all).into_values() {
+            let one_name = |ids: &[EntryId]| {
+                ids.iter().all(|&id| self.entry(id).name == self.entry(ids[0]).name)
+            };
+            let unpaired = scope.sass.iter().all(|id| self.partners[id.0 as usize].is_none());
+            if unpaired && one_name(&scope.ptx) && one_name(&scope.sass) {
+                self.pair_namesakes(scope);
+            }
+        }
+    }
+}
+
+/// Least for the target nearest at or below the architecture, then for the nearest above it.
+fn distance(target: Option<Arch>, arch: Option<Arch>) -> (bool, u16, bool) {
+    match (target, arch) {
+        (Some(target), Some(arch)) => {
+            (target.number > arch.number, target.number.abs_diff(arch.number), target != arch)
+        }
+        _ => (false, u16::MAX, false),
+    }
+}

@@ -1,0 +1,30 @@
+use std::path::PathBuf;
+
+/// How PTX and SASS are aligned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum AlignMode {
+    /// A line table, else a verified rebuild with ptxas, else inference
+    #[default]
+    Auto,
+    /// Inference alone: line tables are ignored and no tool is run for alignment
+    Inferred,
+}
+
+/// What the options and the config file together ask of a workspace.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Files, folders, and `-` for standard input.
+    pub inputs: Vec<PathBuf>,
+    pub align: AlignMode,
+    /// CSV files of measurements.
+    pub overlays: Vec<PathBuf>,
+    /// Folders to look in first for NVIDIA's tools.
+    pub tools: Vec<PathBuf>,
+    /// Folders to look in for source files that have moved.
+    pub source_path: Vec<PathBuf>,
+    pub no_cache: bool,
+    /// Whether PTX that comes with no SASS at all is compiled.
+    pub compile_lone_ptx: bool,
+    /// For nvcc or ptxas, when an input is compiled.
+    pub compiler_flags: Vec<String>,
+}
