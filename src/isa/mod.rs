@@ -1,5 +1,6 @@
 //! The instruction form that both languages share, and all that is known about opcodes.
 
+mod access;
 mod arch;
 mod class;
 mod constant_bank;
@@ -8,8 +9,12 @@ mod function;
 pub mod help;
 mod operand;
 mod ptx_opcodes;
+mod ptx_types;
 mod sass_opcodes;
+mod sass_roles;
+mod sass_tensor;
 
+pub use access::{Access, Accesses, Via, accesses, is_conditional, result_count};
 pub use arch::Arch;
 pub use class::{Class, Opcode, Transfer};
 pub use constant_bank::{BankLayout, BankSlot};
@@ -19,3 +24,7 @@ pub use function::{
     SourceLocation, Target, Variable, VirtualRegister,
 };
 pub use operand::{Address, Operand, OperandKind, Register, RegisterFile};
+pub use ptx_opcodes::is_ptx_special;
+pub use ptx_types::{NumberKind, PtxType};
+pub use sass_opcodes::resumes_mark;
+pub use sass_roles::call_registers;

@@ -95,3 +95,31 @@ pub fn transfer(base: &str) -> Transfer {
         _ => Transfer::None,
     }
 }
+
+/// Whether `name` is one of the registers that the hardware provides, such as `%tid.x`.
+pub fn is_ptx_special(name: &str) -> bool {
+    let Some(name) = name.strip_prefix('%') else { return name == "WARP_SZ" };
+    let name =
+        name.split('.').next().unwrap_or(name).trim_end_matches(|c: char| c.is_ascii_digit());
+    let families = ["lanemask_", "cluster", "globaltimer", "clock", "reserved_smem_"];
+    families.iter().any(|family| name.starts_with(family))
+        || name.ends_with("_smem_size")
+        || matches!(
+            name,
+            "tid"
+                | "ntid"
+                | "ctaid"
+                | "nctaid"
+                | "laneid"
+                | "warpid"
+                | "nwarpid"
+                | "smid"
+                | "nsmid"
+                | "gridid"
+                | "nclusterid"
+                | "is_explicit_cluster"
+                | "envreg"
+                | "pm"
+                | "current_graph_exec"
+        )
+}

@@ -87,3 +87,13 @@ pub fn transfer(base: &str, modifiers: &str) -> Transfer {
         _ => Transfer::None,
     }
 }
+
+/// Whether a `Transfer::Resume` opcode goes to the point that a `Transfer::Mark` opcode named.
+pub fn resumes_mark(resume: &str, mark: &str) -> bool {
+    mark == match resume {
+        "BRK" => "PBK",
+        "CONT" => "PCNT",
+        "LONGJMP" => "PLONGJMP",
+        _ => "SSY",
+    }
+}

@@ -1,0 +1,61 @@
+//! `.reg`, `.param` and variable declarations.
+
+use std::ops::Range;
+
+use super::lexer::{Token, integer, tokens};
+use crate::isa::PtxType;
+use crate::text::Span;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Declaration {
+    /// `.reg`, `.param`, `.shared` and so on.
+    pub space: Span,
+    pub name: Span,
+    /// The bits of one element.
+    pub bits: u8,
+    pub size: u32,
+    pub align: u32,
+    /// `%r<8>` declares `%r0` to `%r7`.
+    pub is_family: bool,
+}
+
+/// Every name declared in one statement or parameter list.
+pub fn declarations(text: &str, range: Range<usize>) -> Vec<Declaration> {
+    let mut found: Vec<Declaration> = Vec::new();
+    let (mut shape, mut lanes, mut pointee) = (Declaration::default(), 1, false);
+    let mut previous = "";
+    for (token, place) in tokens(text.as_bytes(), range) {
+        let word = text.get(place.clone()).unwrap_or_default();
+        let number = || integer(word).and_then(|value| u32::try_from(value).ok()).unwrap_or(0);
+        match (token, word) {
+            (_, ".ptr") => pointee = true,
+            (_, ".reg" | ".param") => {
+                shape = Declaration { space: place.into(), ..Declaration::default() };
+                (lanes, pointee) = (1, false);
+            }
+            (_, ".shared" | ".local" | ".const" | ".global") if !pointee => {
+                shape.space = place.into()
+            }
+            (_, ".v2" | ".v4" | ".v8") => lanes = u32::from(word.as_bytes()[2] - b'0'),
+            (_, ".texref" | ".surfref" | ".samplerref") => shape.bits = 64,
+            (Token::Directive, _) => {
+                shape.bits = PtxType::named(&word[1..]).map_or(shape.bits, |kind| kind.bits);
+            }
+            (Token::Integer, _) if previous == ".align" && !pointee => shape.align = number(),
+            (Token::Word, _) => {
+                let size = u32::from(shape.bits / 8) * lanes;
+                let align = shape.align.max(size).max(1);
+                found.push(Declaration { name: place.into(), size, align, ..shape });
+            }
+            (Token::Integer, _) => match (previous, found.last_mut()) {
+                ("<", Some(last)) => last.is_family = true,
+                ("[", Some(last)) => last.size = last.size.saturating_mul(number()),
+                _ => {}
+            },
+            (_, "=") => break,
+            _ => {}
+        }
+        previous = word;
+    }
+    found
+}

@@ -1,0 +1,227 @@
+//! Finds where a module's functions are, without parsing their instructions.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::lexer::{Token, tokens};
+use super::statements::{Statement, Statements, comment_end, starts_instruction};
+use crate::isa::Arch;
+
+/// The name of instructions pasted without their function's header.
+pub const UNNAMED: &str = "(unnamed)";
+
+/// What a module's functions need from the text outside them.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub version: Option<String>,
+    pub target: Option<Arch>,
+    /// The paths that `.file` gives, by number.
+    pub files: BTreeMap<u32, Arc<str>>,
+    /// The text has lost its line breaks.
+    pub one_line: bool,
+}
+
+/// A function with a body.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    pub name: String,
+    pub is_kernel: bool,
+    /// From its linkage directive to its closing brace, in the scanned bytes.
+    pub bytes: Range<usize>,
+    /// Line breaks before `bytes.start`.
+    pub lines_before: u64,
+    pub instructions: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub header: Header,
+    pub functions: Vec<Outline>,
+}
+
+/// What stands between `.entry` or `.func` and the body.
+pub struct Signature {
+    pub name: Range<usize>,
+    pub is_kernel: bool,
+    /// Inside the parentheses before the name, and inside those after it.
+    pub results: Range<usize>,
+    pub parameters: Range<usize>,
+    /// Just past the opening brace.
+    pub body: usize,
+}
+
+impl Signature {
+    /// Reads the function header at `at`. Without a body, the error says where reading stopped.
+    pub fn read(text: &[u8], at: usize, one_line: bool) -> Result<Self, usize> {
+        let (mut name, mut is_kernel) = (None, None);
+        let (mut results, mut parameters) = (at..at, at..at);
+        let (mut depth, mut opened, mut previous) = (0usize, at, at..at);
+        let mut cursor = at;
+        while let Some((token, place)) = next_token(text, &mut cursor, one_line) {
+            match (token, &text[place.clone()]) {
+                (_, b".entry" | b".func") if is_kernel.is_some() => return Err(place.start),
+                (_, kind @ (b".entry" | b".func")) => is_kernel = Some(kind == b".entry"),
+                (_, b".visible" | b".weak" | b".extern") if is_kernel.is_none() => {}
+                _ if is_kernel.is_none() => return Err(place.start),
+                (_, b"(") => {
+                    opened = if depth == 0 { place.end } else { opened };
+                    depth += 1;
+                }
+                (_, b")") => {
+                    depth = depth.saturating_sub(1);
+                    *(if name.is_some() { &mut parameters } else { &mut results }) =
+                        opened..place.start;
+                }
+                (Token::Word, _) if depth == 0 && name.is_none() => name = Some(place.clone()),
+                (_, b";") if text[previous].starts_with(b"\"") => {}
+                (_, b";") => break,
+                (_, b"{") => {
+                    let (name, is_kernel) = name.zip(is_kernel).ok_or(place.end)?;
+                    return Ok(Signature { name, is_kernel, results, parameters, body: place.end });
+                }
+                _ => {}
+            }
+            previous = place;
+        }
+        Err(cursor)
+    }
+}
+
+/// The next token that is no comment.
+fn next_token(text: &[u8], at: &mut usize, one_line: bool) -> Option<(Token, Range<usize>)> {
+    loop {
+        *at = text.len() - text[*at..].trim_ascii_start().len();
+        if matches!(text[*at..], [b'/', b'/' | b'*', ..]) {
+            // `build/*` in a log opens no comment.
+            let is_glob = text[*at + 1] == b'*' && *at > 0 && text[*at - 1].is_ascii_alphanumeric();
+            *at = if is_glob { *at + 2 } else { comment_end(text, *at, one_line) };
+            continue;
+        }
+        let (token, place) = tokens(text, *at..text.len()).next()?;
+        *at = place.end;
+        return Some((token, place));
+    }
+}
+
+/// Finds the functions of one module. Text around the module is passed over.
+pub fn scan(text: &[u8]) -> Module {
+    let mut scanner = Scanner { text, at: 0, counted: (0, 0), module: Module::default() };
+    while let Some((token, place)) = scanner.next() {
+        scanner.visit(token, place);
+    }
+    scanner.module
+}
+
+struct Scanner<'t> {
+    text: &'t [u8],
+    at: usize,
+    /// A position, and the line breaks before it.
+    counted: (usize, u64),
+    module: Module,
+}
+
+impl<'t> Scanner<'t> {
+    fn next(&mut self) -> Option<(Token, Range<usize>)> {
+        next_token(self.text, &mut self.at, self.module.header.one_line)
+    }
+
+    /// The next token's text, if it is of the wanted kind.
+    fn expect(&mut self, wanted: Token) -> Option<&'t str> {
+        let mut at = self.at;
+        let (token, place) = next_token(self.text, &mut at, self.module.header.one_line)?;
+        (token == wanted).then(|| self.at = at)?;
+        self.text[place].to_str().ok()
+    }
+
+    fn visit(&mut self, token: Token, place: Range<usize>) {
+        let text = self.text;
+        match &text[place.clone()] {
+            b".version" if self.module.header.version.is_none() => {
+                self.module.header.version = self.expect(Token::Float).map(str::to_owned);
+                if self.module.header.version.is_some() {
+                    let line = text[self.at..].lines().next().unwrap_or_default();
+                    self.module.header.one_line = line.contains(&b'}');
+                }
+            }
+            b".target" => {
+                let target = self.expect(Token::Word).and_then(|word| word.parse().ok());
+                self.module.header.target = target.or(self.module.header.target);
+            }
+            b".file" => {
+                let number = self.expect(Token::Integer).and_then(|number| number.parse().ok());
+                if let Some((number, path)) = number.zip(self.expect(Token::String)) {
+                    let path = path.trim_matches('"').replace("\\\\", "\\");
+                    self.module.header.files.insert(number, path.into());
+                }
+            }
+            b".entry" | b".func" | b".visible" | b".weak" => self.function(place),
+            b"=" | b".section" => self.skip_data(),
+            _ if matches!(token, Token::Word | Token::Mark(b'@')) && self.is_paste(place.start) => {
+                self.body(place.start, place.start, UNNAMED.to_owned(), false);
+            }
+            _ => {}
+        }
+    }
+
+    /// Tables and debug sections can be most of a module.
+    fn skip_data(&mut self) {
+        let rest = &self.text[self.at..];
+        let head = &rest[..rest.len().min(64)];
+        if let Some(open) = head.find_byte(b'{')
+            && let [b'0'..=b'9' | b'-', ..] | [b'.', b'b', ..] = rest[open + 1..].trim_ascii_start()
+        {
+            self.at += rest.find_byte(b'}').unwrap_or(rest.len());
+        }
+    }
+
+    /// Whether a line outside any function is an instruction, or a label before one.
+    fn is_paste(&self, at: usize) -> bool {
+        let mut before = self.text[..at].iter().rev().skip_while(|byte| b" \t".contains(byte));
+        if before.next().is_some_and(|byte| *byte != b'\n') {
+            return false;
+        }
+        let near = &self.text[..self.text.len().min(at + 4096)];
+        let mut statements = Statements::new(near, at, false).take(4);
+        let first =
+            statements.find(|(kind, _)| !matches!(kind, Statement::Label | Statement::Comment));
+        first.is_some_and(|(kind, place)| {
+            let statement = &near[place];
+            kind == Statement::Instruction
+                && starts_instruction(statement)
+                && statement.find_byteset(b"%,").is_some()
+                && statement.find_byteset(b"=\"").is_none()
+        })
+    }
+
+    fn function(&mut self, first: Range<usize>) {
+        match Signature::read(self.text, first.start, self.module.header.one_line) {
+            Ok(signature) => {
+                let name = self.text[signature.name].to_str_lossy().into_owned();
+                self.body(first.start, signature.body, name, signature.is_kernel);
+            }
+            Err(stopped) => self.at = stopped.max(first.end),
+        }
+    }
+
+    fn body(&mut self, start: usize, body: usize, name: String, is_kernel: bool) {
+        let mut statements = Statements::new(self.text, body, self.module.header.one_line);
+        let (mut instructions, mut end) = (0, body);
+        while let Some((kind, _)) = statements.next() {
+            instructions += u32::from(kind == Statement::Instruction);
+            // What follows a paste or a function cut short is not part of it.
+            if kind != Statement::Broken || name != UNNAMED {
+                end = statements.at;
+            }
+        }
+        let (from, lines) = self.counted;
+        let lines_before =
+            lines + memchr::memchr_iter(b'\n', &self.text[from..start]).count() as u64;
+        self.counted = (start, lines_before);
+        self.at = self.at.max(statements.at);
+        let bytes = start..end;
+        self.module.functions.push(Outline { name, is_kernel, bytes, lines_before, instructions });
+    }
+}

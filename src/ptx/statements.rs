@@ -1,0 +1,204 @@
+//! Cuts a function's body into statements. The scan and the parser both count on it.
+
+use std::ops::Range;
+
+use super::lexer::{Token, block_comment_length, tokens};
+use crate::isa::{Class, Language, Opcode};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Statement {
+    Instruction,
+    Label,
+    Directive,
+    Comment,
+    OpenScope,
+    CloseScope,
+    /// Text that is no statement, or one that lacks its semicolon.
+    Broken,
+}
+
+/// Yields statements, without their `;` or `:`, until the body closes or another function starts.
+pub struct Statements<'t> {
+    text: &'t [u8],
+    pub at: usize,
+    depth: usize,
+    /// The text has lost its line breaks, so a `//` comment ends where code seems to resume.
+    one_line: bool,
+    /// The closing brace was seen.
+    pub closed: bool,
+}
+
+impl<'t> Statements<'t> {
+    /// `at` is just inside the body.
+    pub fn new(text: &'t [u8], at: usize, one_line: bool) -> Self {
+        Statements { text, at, depth: 0, one_line, closed: false }
+    }
+
+    fn take(&mut self, kind: Statement, end: usize, mark: usize) -> (Statement, Range<usize>) {
+        let start = std::mem::replace(&mut self.at, end + mark);
+        (kind, start..start + self.text[start..end].trim_ascii_end().len())
+    }
+
+    /// Takes up to the semicolon, or up to the next statement if that comes first.
+    fn take_terminated(&mut self, kind: Statement) -> (Statement, Range<usize>) {
+        let text = self.text;
+        let (mut at, mut last) = (self.at, b' ');
+        let mut braces = Braces { counted: self.at, open: 0 };
+        while let Some(found) = memchr::memchr3(b';', b'\n', b'/', &text[at..]) {
+            last = text[at..at + found].trim_ascii_end().last().copied().unwrap_or(last);
+            at += found;
+            match (text[at], text.get(at + 1)) {
+                (b';', _) => return self.take(kind, at, 1),
+                (b'/', Some(b'/' | b'*')) => at = comment_end(text, at, self.one_line),
+                (b'\n', _) if resumes(&text[at + 1..], kind, last, braces.open_at(text, at)) => {
+                    return self.take(Statement::Broken, at, 0);
+                }
+                _ => at += 1,
+            }
+        }
+        self.take(Statement::Broken, text.len(), 0)
+    }
+
+    /// `.loc` and `.file` end with their last operand.
+    fn take_unterminated(&mut self) -> (Statement, Range<usize>) {
+        let mut rest = tokens(self.text, self.at..self.text.len());
+        let mut end = rest.next().map_or(self.text.len(), |(_, place)| place.end);
+        let mut named = false;
+        for (token, place) in rest {
+            let word = &self.text[place.clone()];
+            let belongs = matches!(token, Token::Integer | Token::String)
+                || matches!(word, b"," | b"+" | b"function_name" | b"inlined_at");
+            if !belongs && !named {
+                break;
+            }
+            (end, named) = (place.end, word == b"function_name");
+        }
+        self.take(Statement::Directive, end, 0)
+    }
+}
+
+impl Iterator for Statements<'_> {
+    type Item = (Statement, Range<usize>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let text = self.text;
+        let is_filler = |byte: &u8| *byte <= b' ' || *byte == b';';
+        self.at += text[self.at..].iter().position(|byte| !is_filler(byte))?;
+        let rest = &text[self.at..];
+        let line_end = || line_end(text, text.len() - rest.len());
+        Some(match rest {
+            _ if self.closed => return None,
+            [b'/', b'/' | b'*', ..] => {
+                self.take(Statement::Comment, comment_end(text, self.at, self.one_line), 0)
+            }
+            [b'{', ..] => {
+                self.depth += 1;
+                self.take(Statement::OpenScope, self.at + 1, 0)
+            }
+            [b'}', ..] => {
+                self.closed = self.depth == 0;
+                self.depth = self.depth.saturating_sub(1);
+                self.take(Statement::CloseScope, self.at + 1, 0)
+            }
+            [b'#', ..] | [b'@', b'@', ..] => self.take(Statement::Directive, line_end(), 0),
+            [b'.', ..] => match &rest[1..1 + name_length(&rest[1..])] {
+                b"entry" | b"func" | b"visible" | b"weak" | b"version" => return None,
+                b"loc" | b"file" => self.take_unterminated(),
+                _ => self.take_terminated(Statement::Directive),
+            },
+            _ => match label_length(rest) {
+                Some(colon) => self.take(Statement::Label, self.at + colon, 1),
+                None if rest[0] == b'@' || rest[0].is_ascii_lowercase() => {
+                    self.take_terminated(Statement::Instruction)
+                }
+                None => {
+                    let end = memchr::memchr2(b';', b'\n', rest).unwrap_or(rest.len());
+                    self.take(Statement::Broken, self.at + end, 0)
+                }
+            },
+        })
+    }
+}
+
+/// Counts a statement's braces as far as its line breaks make that necessary.
+struct Braces {
+    counted: usize,
+    open: isize,
+}
+
+impl Braces {
+    fn open_at(&mut self, text: &[u8], at: usize) -> bool {
+        let step = |byte: &u8| isize::from(*byte == b'{') - isize::from(*byte == b'}');
+        self.open += text[self.counted..at].iter().map(step).sum::<isize>();
+        self.counted = at;
+        self.open > 0
+    }
+}
+
+fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |found| at + found)
+}
+
+fn name_length(text: &[u8]) -> usize {
+    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%');
+    text.iter().position(|byte| !in_name(byte)).unwrap_or(text.len())
+}
+
+/// Where the colon is, if `text` starts with a label.
+fn label_length(text: &[u8]) -> Option<usize> {
+    let name = name_length(text);
+    let colon = name + text[name..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    (name > 0 && text.get(colon) == Some(&b':') && text.get(colon + 1) != Some(&b':'))
+        .then_some(colon)
+}
+
+/// Whether `text` starts with a guard or a known opcode.
+pub fn starts_instruction(text: &[u8]) -> bool {
+    let (name, rest) = text.split_at(name_length(text));
+    let known = str::from_utf8(name)
+        .is_ok_and(|name| Opcode::of(Language::Ptx, name).class != Class::Unknown);
+    match rest {
+        [b'@', b'%' | b'!' | b'a'..=b'z' | b'A'..=b'Z', ..] => name.is_empty(),
+        [b'.', b'a'..=b'z', ..] | [b';', ..] => known,
+        [b' ' | b'\t', ..] => matches!(name, b"bra" | b"call"),
+        _ => false,
+    }
+}
+
+/// Whether the next line starts a statement, while one that ended in `last` is still open.
+fn resumes(next: &[u8], open: Statement, last: u8, in_braces: bool) -> bool {
+    let blanks = next.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let line = &next[blanks..];
+    let awaits_operand = matches!(last, b',' | b'(' | b'{');
+    match line {
+        [b'.', ..] => {
+            open == Statement::Instruction || line.starts_with(b".reg") && !awaits_operand
+        }
+        [b'}', ..] => !in_braces,
+        _ => starts_instruction(line) || label_length(line).is_some(),
+    }
+}
+
+/// The end of the comment that starts at `at`.
+pub fn comment_end(text: &[u8], at: usize, one_line: bool) -> usize {
+    const DIRECTIVES: [&[u8]; 14] = [
+        b"file", b"loc", b"reg", b"param", b"local", b"shared", b"const", b"global", b"tex",
+        b"entry", b"func", b"extern", b"visible", b"pragma",
+    ];
+    if text[at + 1] == b'*' {
+        return at + 2 + block_comment_length(&text[at + 2..]);
+    }
+    if !one_line {
+        return line_end(text, at);
+    }
+    let code_resumes = |word: &[u8]| match word {
+        [b'.', name @ ..] => DIRECTIVES.contains(&&name[..name_length(name)]),
+        [b'$', ..] => label_length(word).is_some(),
+        [b'/', b'/', ..] => true,
+        _ => starts_instruction(word),
+    };
+    let ends_here = |&end: &usize| {
+        text[end] == b'\n' || text[end].is_ascii_whitespace() && code_resumes(&text[end + 1..])
+    };
+    (at..text.len()).find(ends_here).unwrap_or(text.len())
+}
