@@ -1,1 +1,41 @@
 //! Blocks, loops and def-use, written once for both languages.
+
+mod cfg;
+mod dominators;
+mod edges;
+pub mod liveness;
+mod loops;
+mod ssa;
+mod subroutines;
+mod trace;
+
+pub use cfg::{Block, Cfg};
+pub use dominators::Dominators;
+pub use edges::{Edge, EdgeKind, is_subroutine_call};
+pub use loops::{Loop, Loops};
+pub use ssa::{Origin, Ssa, Touch, Value, ValueId};
+pub use subroutines::Subroutines;
+
+use crate::isa::Function;
+
+/// The shape of a function. Def-use costs more, so `Ssa` is built from this on demand.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Flow {
+    pub fn of(function: &Function) -> Self {
+        let cfg = Cfg::of(function);
+        let dominators = Dominators::of(&cfg);
+        let loops = Loops::of(&cfg, &dominators);
+        Flow { cfg, dominators, loops }
+    }
+
+    /// How many loops an instruction is in.
+    pub fn loop_depth(&self, instruction: usize) -> u32 {
+        self.loops.depth(self.cfg.block_of(instruction))
+    }
+}

@@ -1,0 +1,251 @@
+//! Static single assignment: every read names the one value that reaches it.
+
+use std::ops::Range;
+
+use super::{Flow, Subroutines};
+use crate::isa::{Function, Register, RegisterFile, Via, accesses, is_conditional};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ValueId(pub u32);
+
+impl ValueId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// What the register held when the function or subroutine began.
+    Entry,
+    /// `previous` is what stays in the register when a guard fails.
+    Write { instruction: usize, previous: Option<ValueId> },
+    /// Paths meet; each input comes with the block that it arrives from.
+    Merge { block: usize, inputs: Vec<(usize, ValueId)> },
+}
+
+/// The content of one register, between one write and the next.
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub register: Register,
+    pub origin: Origin,
+}
+
+/// One register that an instruction reads or writes. A pair is two touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Touch {
+    pub register: Register,
+    pub via: Via,
+    pub value: ValueId,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ssa {
+    pub values: Vec<Value>,
+    /// For each block, the merges at its start. Some may never be read.
+    pub merges: Vec<Vec<ValueId>>,
+    touches: Vec<Touch>,
+    /// For each instruction, where its reads and its writes start in `touches`; then the end.
+    bounds: Vec<u32>,
+}
+
+/// Numbers the registers of all files densely.
+struct Slots {
+    starts: [usize; 8],
+}
+
+impl Slots {
+    fn new(touches: &[Touch]) -> Self {
+        let mut starts = [0; 8];
+        for touch in touches {
+            let size = &mut starts[touch.register.file as usize + 1];
+            *size = (*size).max(Self::index(touch.register) + 1);
+        }
+        (1..8).for_each(|file| starts[file] += starts[file - 1]);
+        Slots { starts }
+    }
+
+    /// No chip has more registers than this in a file, so a damaged number shares the last slot.
+    fn index(register: Register) -> usize {
+        let most = if register.file == RegisterFile::Virtual { u32::MAX } else { 1023 };
+        register.index.min(most) as usize
+    }
+
+    fn of(&self, register: Register) -> usize {
+        self.starts[register.file as usize] + Self::index(register)
+    }
+
+    fn count(&self) -> usize {
+        self.starts[7]
+    }
+}
+
+impl Ssa {
+    pub fn of(function: &Function, flow: &Flow) -> Self {
+        let mut ssa = Ssa { merges: vec![Vec::new(); flow.cfg.blocks.len()], ..Ssa::default() };
+        ssa.collect(function, flow);
+        let slots = Slots::new(&ssa.touches);
+        let only_writes = ssa.place_merges(flow, &slots);
+        ssa.rename(function, flow, &slots, only_writes);
+        ssa
+    }
+
+    pub fn value(&self, id: ValueId) -> &Value {
+        &self.values[id.index()]
+    }
+
+    pub fn reads(&self, instruction: usize) -> &[Touch] {
+        &self.touches[self.range(2 * instruction)]
+    }
+
+    pub fn writes(&self, instruction: usize) -> &[Touch] {
+        &self.touches[self.range(2 * instruction + 1)]
+    }
+
+    pub(super) fn instruction_count(&self) -> usize {
+        self.bounds.len() / 2
+    }
+
+    fn range(&self, part: usize) -> Range<usize> {
+        self.bounds[part] as usize..self.bounds[part + 1] as usize
+    }
+
+    fn add(&mut self, register: Register, origin: Origin) -> ValueId {
+        self.values.push(Value { register, origin });
+        ValueId(self.values.len() as u32 - 1)
+    }
+
+    /// Lists every touch, and gives each write its value.
+    fn collect(&mut self, function: &Function, flow: &Flow) {
+        let subroutines = Subroutines::of(function, &flow.cfg);
+        for (index, instruction) in function.instructions.iter().enumerate() {
+            let own = accesses(function, instruction);
+            let named = |is_write| {
+                let wanted = own.iter().filter(move |each| each.is_write == is_write);
+                wanted.flat_map(|each| each.registers().map(|register| (register, each.via)))
+            };
+            let implied = |register| (register, Via::Implied);
+            self.bounds.push(self.touches.len() as u32);
+            for (register, via) in
+                named(false).chain(subroutines.reads(function, &flow.cfg, index).map(implied))
+            {
+                self.touches.push(Touch { register, via, value: ValueId::default() });
+            }
+            self.bounds.push(self.touches.len() as u32);
+            for (register, via) in
+                named(true).chain(subroutines.writes(function, &flow.cfg, index).map(implied))
+            {
+                let value =
+                    self.add(register, Origin::Write { instruction: index, previous: None });
+                self.touches.push(Touch { register, via, value });
+            }
+        }
+        self.bounds.push(self.touches.len() as u32);
+    }
+
+    /// Puts merges on the iterated dominance frontiers. A virtual register with one write needs
+    /// none: the result has that write for each such slot.
+    fn place_merges(&mut self, flow: &Flow, slots: &Slots) -> Vec<Option<ValueId>> {
+        let mut writes: Vec<_> = (self.values.iter().zip(0..))
+            .filter_map(|(value, id)| match value.origin {
+                Origin::Write { instruction, .. } => {
+                    Some((slots.of(value.register), flow.cfg.block_of(instruction), ValueId(id)))
+                }
+                _ => None,
+            })
+            .collect();
+        writes.sort_unstable();
+        let frontiers = flow.dominators.frontiers(&flow.cfg);
+        let mut only_writes = vec![None; slots.count()];
+        let mut merged = vec![usize::MAX; flow.cfg.blocks.len()];
+        for group in writes.chunk_by(|a, b| a.0 == b.0) {
+            let (slot, _, first) = group[0];
+            let register = self.value(first).register;
+            if group.len() == 1 && register.file == RegisterFile::Virtual {
+                only_writes[slot] = Some(first);
+                continue;
+            }
+            let mut pending: Vec<_> = group.iter().map(|(_, block, _)| *block).collect();
+            pending.dedup();
+            while let Some(from) = pending.pop() {
+                for &block in &frontiers[from] {
+                    if std::mem::replace(&mut merged[block], slot) != slot {
+                        let merge = self.add(register, Origin::Merge { block, inputs: Vec::new() });
+                        self.merges[block].push(merge);
+                        pending.push(block);
+                    }
+                }
+            }
+        }
+        only_writes
+    }
+
+    /// Walks the dominator tree with each register's current value.
+    fn rename(
+        &mut self,
+        function: &Function,
+        flow: &Flow,
+        slots: &Slots,
+        mut current: Vec<Option<ValueId>>,
+    ) {
+        let mut undo: Vec<(usize, Option<ValueId>)> = Vec::new();
+        let mut path: Vec<(usize, usize)> = Vec::new();
+        for &block in &flow.dominators.preorder {
+            while let Some((_, kept)) =
+                path.pop_if(|(above, _)| !flow.dominators.dominates(*above, block))
+            {
+                undo.drain(kept..).rev().for_each(|(slot, value)| current[slot] = value);
+            }
+            path.push((block, undo.len()));
+            for merge in self.merges[block].clone() {
+                let register = self.value(merge).register;
+                if flow.dominators.parent(block).is_none() {
+                    let entry = self.add(register, Origin::Entry);
+                    self.add_input(merge, block, entry);
+                }
+                let slot = slots.of(register);
+                undo.push((slot, current[slot].replace(merge)));
+            }
+            for index in flow.cfg.blocks[block].instructions.clone() {
+                for touch in self.range(2 * index) {
+                    self.touches[touch].value =
+                        self.held(self.touches[touch].register, slots, &mut current);
+                }
+                let writes = self.range(2 * index + 1);
+                let is_partial =
+                    !writes.is_empty() && is_conditional(function, &function.instructions[index]);
+                for touch in writes {
+                    let Touch { register, value, .. } = self.touches[touch];
+                    let previous = is_partial.then(|| self.held(register, slots, &mut current));
+                    let previous = previous.filter(|previous| *previous != value);
+                    self.values[value.index()].origin =
+                        Origin::Write { instruction: index, previous };
+                    let slot = slots.of(register);
+                    undo.push((slot, current[slot].replace(value)));
+                }
+            }
+            for successor in flow.cfg.successors(block) {
+                for place in 0..self.merges[successor].len() {
+                    let merge = self.merges[successor][place];
+                    let input = self.held(self.value(merge).register, slots, &mut current);
+                    self.add_input(merge, block, input);
+                }
+            }
+        }
+    }
+
+    fn held(
+        &mut self,
+        register: Register,
+        slots: &Slots,
+        current: &mut [Option<ValueId>],
+    ) -> ValueId {
+        *current[slots.of(register)].get_or_insert_with(|| self.add(register, Origin::Entry))
+    }
+
+    fn add_input(&mut self, merge: ValueId, from: usize, input: ValueId) {
+        if let Origin::Merge { inputs, .. } = &mut self.values[merge.index()].origin {
+            inputs.push((from, input));
+        }
+    }
+}
