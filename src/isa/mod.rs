@@ -8,6 +8,7 @@ mod control;
 mod function;
 pub mod help;
 mod operand;
+pub mod ordering;
 mod ptx_opcodes;
 mod ptx_types;
 mod sass_opcodes;

@@ -1,0 +1,1 @@
+//! What may change places without changing the meaning.
