@@ -1,8 +1,19 @@
 //! SASS listings: one line grammar for every dialect.
 
-use crate::isa::{Arch, Function};
+mod control;
+mod cursor;
+mod heading;
+mod layout;
+mod lexer;
+mod line;
+mod locations;
+mod operands;
+mod parser;
+mod statement;
+mod targets;
 
-/// Parses the listing of one function, whose text starts on `first_line`.
-pub fn parse(text: String, _first_line: u64, arch: Option<Arch>) -> Function {
-    Function { text, arch, ..Function::default() }
-}
+pub use heading::Heading;
+pub use lexer::{Token, register_named, tokens};
+pub use line::{Line, is_function_label};
+pub use parser::parse;
+pub use statement::{Address, Statement, Tail};

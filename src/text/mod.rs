@@ -1,9 +1,15 @@
 //! Bytes, spans and lines.
 
+mod blocks;
+mod decoration;
+mod lines;
 mod printable;
 mod source;
 mod span;
 
+pub use blocks::{Block, map_blocks};
+pub use decoration::{log_prefix, remove_colour, undecorate};
+pub use lines::{count_line_feeds, line_around, lines, push_collapsed};
 pub use printable::{printable, printable_char};
 pub use source::Source;
 pub use span::Span;

@@ -1,30 +1,176 @@
 //! Text that can be read again by range: a file, a pipe or memory.
+//!
+//! Nothing is mapped, so a file that shrinks gives an error and not a signal.
 
-use std::io::Read;
-use std::path::Path;
-use std::sync::Arc;
+use std::fmt;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::SpooledTempFile;
 
-#[derive(Debug)]
-pub struct Source {
-    pub bytes: Vec<u8>,
+/// A pipe stays in memory up to this size.
+const SPOOL_IN_MEMORY: usize = 16 << 20;
+
+pub struct Source(Store);
+
+enum Store {
+    Memory(Vec<u8>),
+    /// Opened for each use, since a folder may hold more files than may be open.
+    File(PathBuf, Stamp),
+    Pipe(Pipe),
+}
+
+#[derive(PartialEq)]
+struct Stamp {
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Stamp { length: metadata.len(), modified: metadata.modified().ok() }
+    }
+}
+
+/// Two locks, so that what has arrived can be read while the scan waits for more.
+struct Pipe {
+    input: Mutex<Box<dyn Read + Send>>,
+    spool: Mutex<SpooledTempFile>,
 }
 
 impl Source {
     /// A file, named pipes included. Errors here and later do not name it; the caller does.
     pub fn open(path: &Path) -> Result<Arc<Source>> {
-        Ok(Source::from_bytes(std::fs::read(path)?))
+        let mut file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let mut head = Vec::new();
+        (&mut file).take(3).read_to_end(&mut head)?;
+        let is_utf8 = Encoding::for_bom(&head).is_none_or(|(encoding, _)| encoding == UTF_8);
+        if is_utf8 && metadata.is_file() && metadata.len() > 0 {
+            return Ok(Arc::new(Source(Store::File(path.to_owned(), Stamp::of(&metadata)))));
+        }
+        Source::from_reader(io::Cursor::new(head).chain(file))
     }
 
     /// A pipe. It is read as the scan goes, and kept in memory or a private temporary file.
-    pub fn from_reader(mut reader: impl Read + Send + 'static) -> Result<Arc<Source>> {
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes)?;
-        Ok(Source::from_bytes(bytes))
+    pub fn from_reader(reader: impl Read + Send + 'static) -> Result<Arc<Source>> {
+        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(reader);
+        Ok(Arc::new(Source(Store::Pipe(Pipe {
+            input: Mutex::new(Box::new(decoder)),
+            spool: Mutex::new(SpooledTempFile::new(SPOOL_IN_MEMORY)),
+        }))))
     }
 
+    /// Text that is UTF-8 already.
     pub fn from_bytes(bytes: Vec<u8>) -> Arc<Source> {
-        Arc::new(Source { bytes })
+        Arc::new(Source(Store::Memory(bytes)))
     }
+
+    /// `None` for a pipe.
+    pub fn length(&self) -> Option<u64> {
+        match &self.0 {
+            Store::Memory(bytes) => Some(bytes.len() as u64),
+            Store::File(_, stamp) => Some(stamp.length),
+            Store::Pipe(_) => None,
+        }
+    }
+
+    /// Reads from `offset` on. It fails if the file is no longer what was opened.
+    pub fn reader(&self, offset: u64) -> Result<Reader<'_>> {
+        let file = match &self.0 {
+            Store::File(path, stamp) => {
+                let file = File::open(path)?;
+                ensure!(Stamp::of(&file.metadata()?) == *stamp, "changed since it was opened");
+                Some(file)
+            }
+            _ => None,
+        };
+        Ok(Reader { source: self, file, offset })
+    }
+
+    /// The bytes in a range, or as many of them as the text has.
+    pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader(range.start)?.append_to(&mut bytes, range.end - range.start)?;
+        Ok(bytes)
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("Source").field("length", &self.length()).finish()
+    }
+}
+
+/// One thread's way into a source.
+pub struct Reader<'a> {
+    source: &'a Source,
+    file: Option<File>,
+    /// Where the next read starts. A pipe cannot be skipped beyond what has been read.
+    pub offset: u64,
+}
+
+impl Reader<'_> {
+    /// Appends `limit` bytes, or fewer at the end of the text; returns how many.
+    pub fn append_to(&mut self, bytes: &mut Vec<u8>, limit: u64) -> io::Result<usize> {
+        let left = self.source.length().map_or(0, |length| length.saturating_sub(self.offset));
+        bytes.reserve(limit.min(left) as usize);
+        self.take(limit).read_to_end(bytes)
+    }
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = match (&self.source.0, &mut self.file) {
+            (Store::Memory(bytes), _) => {
+                bytes.get(self.offset as usize..).unwrap_or_default().read(buffer)?
+            }
+            (Store::File(_, stamp), Some(file)) => {
+                file.seek(SeekFrom::Start(self.offset))?;
+                let wanted = stamp.length.saturating_sub(self.offset).min(buffer.len() as u64);
+                match file.read(&mut buffer[..wanted as usize])? {
+                    0 if wanted > 0 => return Err(io::Error::other("shrank while it was read")),
+                    count => count,
+                }
+            }
+            (Store::File(..), None) => unreachable!("a file's reader has it open"),
+            (Store::Pipe(pipe), _) => pipe.read_at(self.offset, buffer)?,
+        };
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+impl Pipe {
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let spooled = |buffer: &mut [u8]| {
+            let mut spool = lock(&self.spool);
+            spool.seek(SeekFrom::Start(offset))?;
+            spool.read(buffer)
+        };
+        if let count @ 1.. = spooled(buffer)? {
+            return Ok(count);
+        }
+        let mut input = lock(&self.input);
+        // Another thread may have pulled more in while this one waited.
+        if let count @ 1.. = spooled(buffer)? {
+            return Ok(count);
+        }
+        let count = input.read(buffer)?;
+        let mut spool = lock(&self.spool);
+        spool.seek(SeekFrom::End(0))?;
+        spool.write_all(&buffer[..count])?;
+        Ok(count)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,40 +1,29 @@
 //! Finding functions in text: SASS listings, PTX modules, and dumps that hold both.
+//!
+//! Threads outline blocks of lines independently; a scanner joins the outlines in order.
 
-use std::ops::Range;
+mod json;
+mod landmark;
+mod origin;
+mod outline;
+mod ptx_region;
+mod scanner;
+mod units;
+
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::cancel::Cancel;
-use crate::isa::{Arch, Function, Language, Resources};
-use crate::text::Source;
-use crate::{ptx, sass};
+use crate::isa::{Arch, Language, Resources};
+use crate::text::{Source, map_blocks};
+pub use origin::{TextOrigin, load};
+pub use outline::{Depth, Outline};
+pub use scanner::Scanner;
 
-/// Where a function's text is, and what else it takes to parse it.
-#[derive(Clone, Debug)]
-pub struct TextOrigin {
-    source: Arc<Source>,
-    bytes: Range<u64>,
-    first_line: u64,
-    /// The module's header for PTX; `None` for SASS.
-    header: Option<Arc<ptx::Header>>,
-}
-
-impl TextOrigin {
-    pub fn first_line(&self) -> u64 {
-        self.first_line
-    }
-
-    /// The header of a PTX function's module.
-    pub fn ptx_header(&self) -> Option<&Arc<ptx::Header>> {
-        self.header.as_ref()
-    }
-
-    /// The whole module that a PTX function is in, and the line on which that text starts.
-    pub fn ptx_module(&self) -> Result<(String, u64)> {
-        Ok((String::from_utf8_lossy(&self.source.bytes).into_owned(), 1))
-    }
-}
+/// How many bytes pass between reports of progress.
+const PROGRESS_STEP: u64 = 8 << 20;
 
 /// A function found in text.
 #[derive(Clone, Debug)]
@@ -58,39 +47,43 @@ pub enum Scanned {
     Progress { done: u64, total: Option<u64> },
 }
 
-/// Finds the functions in a text. Finding none is no error.
-pub fn scan(source: &Arc<Source>, cancel: &Cancel, report: &mut dyn FnMut(Scanned)) -> Result<()> {
-    cancel.check()?;
-    let module = ptx::scan(&source.bytes);
-    let header = Arc::new(module.header);
-    let functions = module.functions.into_iter().map(|outline| Listed {
-        name: outline.name.into(),
-        language: Language::Ptx,
-        arch: header.target,
-        instructions: outline.instructions,
-        unreadable: 0,
-        resources: Resources::default(),
-        entry_address: None,
-        module: None,
-        origin: TextOrigin {
-            source: source.clone(),
-            bytes: outline.bytes.start as u64..outline.bytes.end as u64,
-            first_line: outline.lines_before + 1,
-            header: Some(header.clone()),
-        },
-    });
-    report(Scanned::Functions(functions.collect()));
-    Ok(())
+/// The source itself, or the listing that it encodes where it is not made of lines.
+pub fn as_lines(source: &Arc<Source>) -> Result<Arc<Source>> {
+    let head = source.read(0..32)?;
+    Ok(match json::is_json(&head) {
+        true => Source::from_bytes(json::listing(source)?.into_bytes()),
+        false => source.clone(),
+    })
 }
 
-/// Parses one function. It fails if the file has changed since the scan.
-pub fn load(origin: &TextOrigin, name: &str, arch: Option<Arch>) -> Result<Function> {
-    let bytes = &origin.source.bytes[origin.bytes.start as usize..origin.bytes.end as usize];
-    let text = String::from_utf8_lossy(bytes).into_owned();
-    let mut function = match &origin.header {
-        Some(header) => ptx::parse(text, origin.first_line, header),
-        None => sass::parse(text, origin.first_line, arch),
+/// Finds the functions in a text. Finding none is no error.
+pub fn scan(source: &Arc<Source>, cancel: &Cancel, report: &mut dyn FnMut(Scanned)) -> Result<()> {
+    let source = &as_lines(source)?;
+    let (mut scanner, mut reported) = (Scanner::new(source), 0);
+    let mut flush = |scanner: &mut Scanner, done: u64| {
+        let functions = scanner.take(|_| true)?;
+        if !functions.is_empty() {
+            report(Scanned::Functions(functions));
+        }
+        if done - reported >= PROGRESS_STEP {
+            reported = done;
+            report(Scanned::Progress { done, total: source.length() });
+        }
+        Ok(ControlFlow::Continue(()))
     };
-    function.name = name.to_owned();
-    Ok(function)
+    let outcome = map_blocks(
+        source,
+        cancel,
+        |block| Outline::of(&block, Depth::Count),
+        |outline| {
+            scanner.feed(outline);
+            let done = scanner.position();
+            flush(&mut scanner, done)
+        },
+    );
+    // What came before an error is still shown.
+    let done = scanner.position();
+    scanner.finish();
+    cancel.check()?;
+    outcome.and(flush(&mut scanner, done).map(drop))
 }

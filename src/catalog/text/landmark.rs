@@ -1,0 +1,138 @@
+//! Lines outside SASS's own grammar that give a text its structure.
+
+use bstr::ByteSlice;
+
+use crate::isa::{Arch, Class, Language, Opcode, Resources};
+
+#[derive(Debug, PartialEq)]
+pub enum Landmark {
+    /// cuobjdump's `Fatbin elf code:`, or `ptx`.
+    Fatbin(Language),
+    FatbinArch(Arch),
+    /// The source file that a section was compiled from.
+    Identifier(String),
+    /// The archive member that the following sections are in.
+    Member(String),
+    /// The function that the next `Usage` is about.
+    UsageOf(String),
+    Usage(Resources),
+    PtxVersion,
+    PtxFunction,
+    PtxStatement,
+    /// A closing brace alone.
+    PtxClose,
+    /// Markdown's, around a block of code.
+    Fence,
+}
+
+impl Landmark {
+    /// Reads a trimmed line that is no comment. Also returns where in it the landmark starts.
+    pub fn read(text: &[u8]) -> Option<(Landmark, usize)> {
+        match text {
+            b"}" => Some((Landmark::PtxClose, 0)),
+            [b'`', b'`', b'`', ..] | [b'~', b'~', b'~', ..] => Some((Landmark::Fence, 0)),
+            _ if is_ptx_statement(text) => Some((Landmark::PtxStatement, 0)),
+            _ => (version(text).map(|start| (Landmark::PtxVersion, start)))
+                .or_else(|| is_ptx_function(text).then_some((Landmark::PtxFunction, 0)))
+                .or_else(|| Some((cuobjdump(text)?, 0))),
+        }
+    }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+fn cuobjdump(text: &[u8]) -> Option<Landmark> {
+    let mut words = words(text);
+    let owned = |word: &[u8]| word.to_str_lossy().into_owned();
+    let first = words.next()?;
+    if first.starts_with(b"REG:") {
+        return Some(Landmark::Usage(usage(text)));
+    }
+    match (first, words.next()?, words.next()) {
+        (b"Fatbin", b"elf", Some(b"code:")) => Some(Landmark::Fatbin(Language::Sass)),
+        (b"Fatbin", b"ptx", Some(b"code:")) => Some(Landmark::Fatbin(Language::Ptx)),
+        (b"arch", b"=", Some(arch)) => arch.to_str().ok()?.parse().ok().map(Landmark::FatbinArch),
+        (b"identifier", b"=", Some(_)) => {
+            Some(Landmark::Identifier(owned(text.split_once_str("=")?.1.trim_ascii())))
+        }
+        (b"member", ..) => {
+            let member = text.strip_suffix(b":")?.rsplit_once_str(":")?.1;
+            Some(Landmark::Member(owned(member)))
+        }
+        (b"Function", name, None) => Some(Landmark::UsageOf(owned(name.strip_suffix(b":")?))),
+        _ => None,
+    }
+}
+
+/// `REG:10 STACK:0 SHARED:0 LOCAL:0 CONSTANT[0]:336`
+fn usage(text: &[u8]) -> Resources {
+    let value = |key: &str| {
+        words(text).find_map(|word| word.strip_prefix(key.as_bytes()))?.to_str().ok()?.parse().ok()
+    };
+    Resources {
+        registers: value("REG:"),
+        stack: value("STACK:"),
+        shared: value("SHARED:"),
+        constant: value("CONSTANT[0]:"),
+    }
+}
+
+/// `.version 8.4` at the line's start or, where line breaks were lost, anywhere before `.target`.
+fn version(text: &[u8]) -> Option<usize> {
+    let is_version = |start: &usize| {
+        let mut words = words(&text[*start + ".version".len()..text.len().min(start + 80)]);
+        matches!(words.next(), Some([b'1'..=b'9', b'.', ..] | [b'1'..=b'9', _, b'.', ..]))
+            && (*start == 0 || words.next() == Some(b".target"))
+    };
+    if text.len() > 24 { text.find_iter(".version").find(is_version) } else {
+        Some(0).filter(|start| text.starts_with(b".version") && is_version(start))
+    }
+}
+
+fn is_ptx_function(text: &[u8]) -> bool {
+    let is_linkage = |word: &&[u8]| matches!(*word, b".visible" | b".weak" | b".extern");
+    let keyword = words(text).find(|word| !is_linkage(word)).unwrap_or_default();
+    matches!(keyword.split_str("(").next(), Some(b".entry" | b".func"))
+}
+
+/// A known opcode with a type or a guard, and a semicolon: no line of C looks like that.
+fn is_ptx_statement(text: &[u8]) -> bool {
+    let mut words = words(text);
+    let is_guarded = text.starts_with(b"@");
+    let Some(Ok(mnemonic)) = words.nth(is_guarded.into()).map(str::from_utf8) else { return false };
+    mnemonic.starts_with(|first: char| first.is_ascii_lowercase())
+        && (is_guarded || mnemonic.contains('.') && !mnemonic.contains(['(', '=', ';']))
+        && words.next().is_some_and(|operand| !operand.contains(&b'='))
+        && text.contains(&b';')
+        && Opcode::of(Language::Ptx, mnemonic).class != Class::Unknown
+}
+
+/// The name that a remark gives an address: the word before it, as in `CALL(do_pause) (0x7f00de00)`.
+pub fn name_for_address(remark: &[u8]) -> Option<(u64, String)> {
+    let (before, address) = remark.rsplit_once_str("0x")?;
+    let address = long_address(address)?;
+    let is_filler = |word: &&str| ["at", "to", "is", "address", "addr", "entry"].contains(word);
+    let names = identifiers(before).rev().find(|word| !is_filler(word));
+    let name = names.or_else(|| identifiers(remark.rsplit_once_str("0x")?.1).nth(1))?;
+    Some((address, name.to_owned()))
+}
+
+/// The name in `CALL.ABS 0x7f00de00 ; // do_pause`.
+pub fn name_beside_call(instruction: &[u8], remark: &[u8]) -> Option<(u64, String)> {
+    let address = long_address(instruction.rsplit_once_str("0x")?.1)?;
+    let mut words = identifiers(remark).filter(|word| !word.eq_ignore_ascii_case("call"));
+    let name = words.next().filter(|_| words.next().is_none())?;
+    Some((address, name.to_owned()))
+}
+
+fn long_address(digits: &[u8]) -> Option<u64> {
+    let count = digits.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    u64::from_str_radix(digits[..count].to_str().ok()?, 16).ok().filter(|_| count > 4)
+}
+
+fn identifiers(text: &[u8]) -> impl DoubleEndedIterator<Item = &str> {
+    (text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_'))
+        .filter_map(|word| word.to_str().ok().filter(|word| !word.is_empty()))
+}

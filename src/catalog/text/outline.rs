@@ -1,0 +1,241 @@
+//! The structure of one block, found without knowing what came before it.
+
+use std::ops::Range;
+
+use memchr::memchr;
+
+use super::landmark::{Landmark, name_beside_call, name_for_address};
+use crate::sass::{Address, Heading, Line, Statement, is_function_label};
+use crate::text::{Block, count_line_feeds, line_around, lines};
+
+/// How many bytes a skim steps over at once.
+const STRIDE: usize = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Reads every line.
+    Count,
+    /// Takes a run of lines for instructions when its two ends' addresses say that all are.
+    Skim,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub(super) events: Vec<Event>,
+    pub(super) end: u64,
+    pub line_feeds: u64,
+}
+
+pub(super) struct Event {
+    pub offset: u64,
+    /// Line feeds before it in the block.
+    pub line: u64,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    Code(Code),
+    Heading(Heading),
+    /// A label that may name a function.
+    Label(String),
+    /// A name for an address, from a comment.
+    Naming(u64, String),
+    Landmark(Landmark),
+}
+
+/// Instructions in a row, with the encodings, labels and comments among and after them.
+#[derive(Default)]
+pub(super) struct Code {
+    pub end: u64,
+    pub instructions: u32,
+    pub unreadable: u32,
+    pub first: Option<Address>,
+    pub last: Option<Address>,
+    /// The function that a debugger names.
+    pub symbol: Option<String>,
+    pub is_convincing: bool,
+    /// It ends as a whole function does: in padding, or in a label that closes it.
+    pub is_closed: bool,
+}
+
+impl Code {
+    /// Whether an instruction at `next` starts another listing.
+    pub fn is_restarted_by(&self, next: Option<Address>) -> bool {
+        match (self.last, next) {
+            (Some(Address::Offset(last)), Some(Address::Offset(next))) => next <= 8 && next < last,
+            (Some(Address::Absolute(last, _)), Some(Address::Absolute(next, _))) => {
+                next.abs_diff(last) > 1 << 24
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Outline {
+    pub fn of(block: &Block, depth: Depth) -> Outline {
+        let outline = Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
+        let mut reader = Reader { block, outline, code: None, had_terminator: false };
+        let (mut start, size) = (0, block.bytes.len());
+        while start < size {
+            let end = match depth {
+                Depth::Skim if start + STRIDE < size => line_around(block.bytes, start + STRIDE).end,
+                _ => size,
+            };
+            let piece = start..size.min(end + 1);
+            start = piece.end;
+            if depth == Depth::Count || reader.skim(piece.clone()).is_none() {
+                reader.read_lines(piece);
+            }
+        }
+        reader.end_code();
+        reader.outline
+    }
+}
+
+struct Reader<'a> {
+    block: &'a Block<'a>,
+    outline: Outline,
+    /// The run being read, with its offset and line.
+    code: Option<(u64, u64, Code)>,
+    had_terminator: bool,
+}
+
+impl Reader<'_> {
+    /// Steps over a piece in which every line is code, as its count of lines proves.
+    fn skim(&mut self, piece: Range<usize>) -> Option<()> {
+        let bytes = self.block.bytes;
+        let instruction = |position: usize| {
+            let range = line_around(bytes, position);
+            match Line::read(&bytes[range.clone()]) {
+                Line::Instruction(Statement { address: Some(Address::Offset(offset)), .. }) => {
+                    Ok((range, offset))
+                }
+                _ => Err(range),
+            }
+        };
+        let (first, from) = (instruction(piece.start))
+            .or_else(|line| instruction((line.end + 1).min(piece.end - 1)))
+            .ok()?;
+        let (last, to) = (instruction(piece.end - 1))
+            .or_else(|line| instruction(line.start.saturating_sub(1).max(piece.start)))
+            .ok()?;
+        // With encodings there is a line for each 8 bytes of code; without, one for each 16.
+        let step = if bytes[first.clone()].trim_ascii_end().ends_with(b"*/") { 8 } else { 16 };
+        let feeds = count_line_feeds(bytes.get(first.end + 1..last.start)?);
+        if u64::from(to.checked_sub(from)?) != (feeds + 1) * step {
+            return None;
+        }
+        self.read_lines(piece.start..first.end + 1);
+        self.outline.line_feeds += feeds;
+        self.read_lines(last.start..piece.end);
+        Some(())
+    }
+
+    fn read_lines(&mut self, piece: Range<usize>) {
+        let bytes = &self.block.bytes[piece.clone()];
+        for range in lines(bytes) {
+            let offset = self.block.offset + (piece.start + range.start) as u64;
+            let has_feed = range.end < bytes.len();
+            self.read_line(&bytes[range], offset, has_feed);
+            self.outline.line_feeds += u64::from(has_feed);
+        }
+    }
+
+    #[inline]
+    fn read_line(&mut self, line: &[u8], offset: u64, has_feed: bool) {
+        let extent = offset..offset + line.len() as u64 + u64::from(has_feed);
+        match Line::read(line).checked_for_cut(!has_feed && self.had_terminator) {
+            Line::Blank => {}
+            Line::Instruction(statement) => self.instruction(line, &statement, extent),
+            Line::Encoding(_) => drop(self.extend(extent)),
+            Line::Unreadable(_) => self.extend(extent).unreadable += 1,
+            Line::Label(name) => {
+                let name = &line[name];
+                if let Some(heading) = Heading::read(name).filter(|_| name[0] == b'.') {
+                    self.push(offset, Kind::Heading(heading));
+                } else if is_function_label(name) {
+                    self.push(offset, Kind::Label(String::from_utf8_lossy(name).into_owned()));
+                } else {
+                    self.extend(extent).is_closed = name.starts_with(b".L");
+                }
+            }
+            Line::Comment(text) => {
+                let text = &line[text];
+                if let Some(heading) = Heading::read(text) {
+                    return self.push(offset, Kind::Heading(heading));
+                }
+                if !text.starts_with(b"//##") && let Some((address, name)) = name_for_address(text) {
+                    self.push(offset, Kind::Naming(address, name));
+                }
+                self.extend(extent);
+            }
+            Line::Directive(text) | Line::Other(text) => {
+                if let Some(heading) = Heading::read(&line[text.clone()]) {
+                    self.push(offset, Kind::Heading(heading));
+                } else if let Some((landmark, start)) = Landmark::read(&line[text.clone()]) {
+                    let start = if start == 0 { 0 } else { text.start + start };
+                    self.landmark(offset + start as u64, landmark);
+                }
+            }
+        }
+    }
+
+    fn landmark(&mut self, offset: u64, landmark: Landmark) {
+        let last = self.outline.events.last().map(|event| &event.kind);
+        let follows_statement = matches!(last, Some(Kind::Landmark(Landmark::PtxStatement)))
+            && self.code.as_ref().is_none_or(|(.., code)| code.instructions == 0);
+        if landmark != Landmark::PtxStatement || !follows_statement {
+            self.push(offset, Kind::Landmark(landmark));
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, line: &[u8], statement: &Statement, extent: Range<u64>) {
+        self.had_terminator = statement.has_terminator;
+        let mnemonic = &line[statement.mnemonic.clone()];
+        let symbol = &line[statement.symbol.clone()];
+        if let Some((.., code)) = &self.code
+            && (code.is_restarted_by(statement.address)
+                || code.symbol.as_ref().is_some_and(|name| name.as_bytes() != symbol))
+        {
+            self.end_code();
+        }
+        if matches!(mnemonic[0], b'C' | b'J') && memchr(b'x', line).is_some() {
+            let tail = statement.tail(line);
+            let remark = &line[tail.comment];
+            let naming = name_for_address(remark).or(name_beside_call(&line[tail.text], remark));
+            if let Some((address, name)) = naming {
+                self.push(extent.start, Kind::Naming(address, name));
+            }
+        }
+        let code = self.extend(extent);
+        if code.instructions == 0 {
+            code.first = statement.address;
+            code.symbol = (!symbol.is_empty()).then(|| String::from_utf8_lossy(symbol).into_owned());
+        }
+        code.last = statement.address;
+        code.is_convincing = code.is_convincing || statement.is_convincing(line);
+        code.is_closed = mnemonic == b"NOP";
+        let others = std::iter::successors(statement.next_on_line(line), |it| it.next_on_line(line));
+        code.instructions += 1 + others.count() as u32;
+    }
+
+    #[inline]
+    fn extend(&mut self, line: Range<u64>) -> &mut Code {
+        let number = self.outline.line_feeds;
+        let (.., code) = self.code.get_or_insert_with(|| (line.start, number, Code::default()));
+        code.end = line.end;
+        code
+    }
+
+    fn end_code(&mut self) {
+        if let Some((offset, line, code)) = self.code.take() {
+            self.outline.events.push(Event { offset, line, kind: Kind::Code(code) });
+        }
+    }
+
+    fn push(&mut self, offset: u64, kind: Kind) {
+        self.end_code();
+        self.outline.events.push(Event { offset, line: self.outline.line_feeds, kind });
+    }
+}

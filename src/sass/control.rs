@@ -1,0 +1,120 @@
+//! Control codes, from encodings or from the columns that assemblers write.
+
+use super::cursor::Cursor;
+use super::layout::Layout;
+use crate::isa::{Control, Function};
+
+/// The encoding whose digits start the text, low half first.
+pub fn word(digits: &[u8]) -> Option<[u64; 2]> {
+    let mut cursor = Cursor::new(digits);
+    let (low, count) = cursor.hex();
+    match (count, cursor.peek()) {
+        // CUDA 4 prints the low 32 bits first, and no blank after them.
+        (16, b'*') => Some([low.rotate_left(32), 0]),
+        (8 | 16, b' ' | b'\t' | b'*') => Some([low, 0]),
+        (32, _) => Some([low, Cursor::new(&digits[..16]).hex().0]),
+        _ => None,
+    }
+}
+
+/// Gives out the words that stood alone on a line, each with the number of instructions before it.
+pub fn apply_words(function: &mut Function, layout: Option<Layout>, words: &[(usize, u64)]) {
+    let instructions = &mut function.instructions;
+    // A fragment too short to show its layout shows it by a word after each instruction.
+    let is_wide = layout.map_or(words.len() >= instructions.len(), |it| it == Layout::Volta);
+    let mut control_words = Vec::new();
+    for &(before, word) in words {
+        let previous = before.checked_sub(1).map(|index| &mut instructions[index]);
+        match previous.map(|previous| (previous.offset, &mut previous.encoding)) {
+            Some((_, Some([_, high @ 0]))) if is_wide => *high = word,
+            // The second of a dual issue has its word on the next line.
+            Some((Some(_), encoding @ None)) if !is_wide => *encoding = Some([word, 0]),
+            _ => control_words.push((before, word)),
+        }
+    }
+    for instruction in instructions.iter_mut() {
+        if let Some([_, high @ 1..=u64::MAX]) = instruction.encoding {
+            instruction.control = Some(Control::from_bits((high >> 41) as u32));
+        }
+    }
+    if layout == Some(Layout::Maxwell) {
+        for (first, word) in control_words {
+            for (slot, instruction) in instructions[first..].iter_mut().take(3).enumerate() {
+                if instruction.offset.is_none_or(|offset| offset as usize % 32 == 8 * (slot + 1)) {
+                    instruction.control = Some(Control::from_bits((word >> (21 * slot)) as u32));
+                }
+            }
+        }
+    }
+}
+
+/// How `wait:read:write:yield:stall` counts, which two tools print alike.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Numbering {
+    /// A hexadecimal mask, and barriers from 1.
+    Maxas,
+    /// A decimal mask, and barriers from 0.
+    Triton,
+}
+
+impl Numbering {
+    /// The one that can have written this column, if only one can.
+    pub fn shown_by(column: &str) -> Option<Numbering> {
+        match (from_column(column, Numbering::Maxas), from_column(column, Numbering::Triton)) {
+            (Some(_), None) => Some(Numbering::Maxas),
+            (None, Some(_)) => Some(Numbering::Triton),
+            _ => None,
+        }
+    }
+}
+
+/// Reads `01:-:2:Y:4`, or CuAssembler's `B0-----:R-:W1:Y:S04`.
+pub fn from_column(column: &str, numbering: Numbering) -> Option<Control> {
+    let mut fields = column.rsplit(':');
+    let [stall, yields, write, read, wait] = [(); 5].map(|()| fields.next());
+    let (stall, wait) = (stall?, wait?);
+    let is_spelled_out = stall.starts_with('S');
+    let is_maxas = !is_spelled_out && (numbering == Numbering::Maxas || fields.next().is_some());
+    let barrier = |field: &str| match field.trim_start_matches(['R', 'W']) {
+        "-" => Some(None),
+        number => {
+            let number = number.parse::<u8>().ok()?.checked_sub(is_maxas.into())?;
+            (number < 6).then_some(Some(number))
+        }
+    };
+    let wait_mask = match wait {
+        _ if is_spelled_out => barrier_mask(wait),
+        "--" => 0,
+        _ => u8::from_str_radix(wait, if is_maxas { 16 } else { 10 }).ok().filter(|it| *it < 64)?,
+    };
+    let radix = if is_spelled_out { 10 } else { 16 };
+    Some(Control {
+        stall: u8::from_str_radix(stall.trim_start_matches('S'), radix).ok()?,
+        yields: yields?.eq_ignore_ascii_case("y"),
+        write_barrier: barrier(write?)?,
+        read_barrier: barrier(read?)?,
+        wait_mask,
+        reuse_mask: 0,
+    })
+}
+
+/// Reads `&req={1,0} &wr=0x2 ?WAIT5_END_GROUP`.
+pub fn from_suffixes(text: &str) -> Option<Control> {
+    let after = |key: &str| Some(text.split_once(key)?.1);
+    let barrier = |key: &str| after(key)?.get(..1)?.parse().ok();
+    let pause = after("?")?;
+    let stall = pause.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty());
+    Some(Control {
+        stall: stall?.parse().ok()?,
+        yields: pause.starts_with("WAIT"),
+        write_barrier: barrier("&wr=0x"),
+        read_barrier: barrier("&rd=0x"),
+        wait_mask: after("&req={").and_then(|rest| rest.split('}').next()).map_or(0, barrier_mask),
+        reuse_mask: 0,
+    })
+}
+
+fn barrier_mask(digits: &str) -> u8 {
+    let barriers = digits.bytes().filter(|digit| (b'0'..=b'5').contains(digit));
+    barriers.fold(0, |mask, digit| mask | 1 << (digit - b'0'))
+}

@@ -1,0 +1,101 @@
+//! A position in one line, with the small steps that the line grammar takes.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    pub line: &'a [u8],
+    pub at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(line: &'a [u8]) -> Self {
+        Cursor { line, at: 0 }
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        &self.line[self.at..]
+    }
+
+    /// The next byte, or 0 at the end.
+    pub fn peek(&self) -> u8 {
+        self.line.get(self.at).copied().unwrap_or(0)
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.line.len()
+    }
+
+    pub fn eat(&mut self, text: &[u8]) -> bool {
+        let found = self.rest().starts_with(text);
+        self.at += if found { text.len() } else { 0 };
+        found
+    }
+
+    pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> Range<usize> {
+        let start = self.at;
+        self.at += self.rest().iter().take_while(|byte| wanted(**byte)).count();
+        start..self.at
+    }
+
+    /// Half of a listing is padding, so this goes a word at a time.
+    #[inline]
+    pub fn skip_blanks(&mut self) {
+        while let Some(word) = self.rest().first_chunk() {
+            let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8]);
+            if others != 0 {
+                self.at += others.trailing_zeros() as usize / 8;
+                break;
+            }
+            self.at += 8;
+        }
+        loop {
+            match self.rest() {
+                [b' ' | b'\t' | b'\r', ..] => self.at += 1,
+                // Web pages paste their blanks as no-break spaces.
+                [0xc2, 0xa0, ..] => self.at += 2,
+                _ => break,
+            }
+        }
+    }
+
+    /// Hexadecimal digits: their value's low 64 bits, and how many they were.
+    #[inline]
+    pub fn hex(&mut self) -> (u64, usize) {
+        let (start, mut value) = (self.at, 0);
+        while let digit @ 0..16 = HEX_DIGITS[usize::from(self.peek())] {
+            value = value << 4 | u64::from(digit);
+            self.at += 1;
+        }
+        (value, self.at - start)
+    }
+
+    pub fn decimal(&mut self) -> Option<u64> {
+        let digits = self.take_while(|byte| byte.is_ascii_digit());
+        str::from_utf8(&self.line[digits]).ok()?.parse().ok()
+    }
+
+    /// Moves past the next `text`, if there is one.
+    pub fn skip_past(&mut self, text: &[u8]) -> bool {
+        let found = bstr::ByteSlice::find(self.rest(), text);
+        self.at += found.map_or(0, |start| start + text.len());
+        found.is_some()
+    }
+
+    /// From here to the last character that is no blank.
+    pub fn trimmed_rest(&self) -> Range<usize> {
+        self.at..self.at + self.rest().trim_ascii_end().len()
+    }
+}
+
+const HEX_DIGITS: [u8; 256] = {
+    let mut table = [u8::MAX; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        if let Some(digit) = (byte as u8 as char).to_digit(16) {
+            table[byte] = digit as u8;
+        }
+        byte += 1;
+    }
+    table
+};

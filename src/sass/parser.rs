@@ -1,0 +1,196 @@
+//! From the listing of one function to its rows and instructions.
+
+use std::ops::Range;
+
+use super::control::{self, Numbering};
+use super::layout::Layout;
+use super::locations::Locations;
+use super::statement::is_ruling;
+use super::{Heading, Line, Statement, operands, targets};
+use crate::isa::{Arch, Function, Instruction, Language, Opcode, Problem, Row, RowKind};
+use crate::text::{Span, lines};
+
+/// Parses the listing of one function, whose text starts on `first_line`.
+pub fn parse(text: String, first_line: u64, arch: Option<Arch>) -> Function {
+    let mut parser = Parser::new(&text, arch);
+    for (range, number) in lines(text.as_bytes()).zip(first_line..) {
+        (parser.line, parser.number) = (range, number);
+        parser.read_line();
+    }
+    let Parser { mut function, locations, words, columns, numbering, has_heading, .. } = parser;
+    function.sources = locations.all;
+    function.text = text;
+
+    let layout = Layout::of(&function).or(numbering.map(|numbering| match numbering {
+        Numbering::Maxas => Layout::Maxwell,
+        Numbering::Triton => Layout::Volta,
+    }));
+    let has_offsets = function.instructions.iter().any(|instruction| instruction.offset.is_some());
+    if let Some(layout) = layout.filter(|_| !has_offsets && function.problems.is_empty()) {
+        layout.number(&mut function, has_heading);
+    }
+    let numbering = (columns.iter().find_map(|(_, it)| Numbering::shown_by(function.str(*it))))
+        .or(numbering)
+        .unwrap_or(if layout == Some(Layout::Volta) { Numbering::Triton } else { Numbering::Maxas });
+    for (index, column) in columns {
+        function.instructions[index].control = control::from_column(function.str(column), numbering);
+    }
+    control::apply_words(&mut function, layout, &words);
+    targets::resolve(&mut function);
+    function
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    text: &'a str,
+    line: Range<usize>,
+    number: u64,
+    function: Function,
+    locations: Locations<'a>,
+    /// Encodings alone on a line, each with the number of instructions before it.
+    words: Vec<(usize, u64)>,
+    /// Control columns, by instruction.
+    columns: Vec<(usize, Span)>,
+    /// What the heading's spelling says of those columns.
+    numbering: Option<Numbering>,
+    has_heading: bool,
+    had_terminator: bool,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, arch: Option<Arch>) -> Self {
+        let expected = text.len() / 128;
+        let function = Function {
+            arch,
+            rows: Vec::with_capacity(expected),
+            instructions: Vec::with_capacity(expected),
+            operands: Vec::with_capacity(expected * 2),
+            ..Function::default()
+        };
+        Parser { text, function, ..Parser::default() }
+    }
+
+    fn bytes(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.line.clone()]
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        (self.line.start + range.start..self.line.start + range.end).into()
+    }
+
+    fn str(&self, range: Range<usize>) -> &'a str {
+        &self.text[self.span(range)]
+    }
+
+    fn row(&mut self, kind: RowKind, range: Range<usize>) {
+        self.function.rows.push(Row { kind, span: self.span(range), line: self.number });
+    }
+
+    fn read_line(&mut self) {
+        let bytes = self.bytes();
+        let is_unfinished = self.line.end == self.text.len();
+        match Line::read(bytes).checked_for_cut(is_unfinished && self.had_terminator) {
+            Line::Blank => {}
+            Line::Instruction(first) => {
+                std::iter::successors(Some(first), |previous| previous.next_on_line(bytes))
+                    .for_each(|statement| self.instruction(&statement));
+            }
+            Line::Encoding(digits) => {
+                let word = control::word(&bytes[digits..]);
+                self.words.extend(word.map(|[word, _]| (self.function.instructions.len(), word)));
+            }
+            Line::Unreadable(range) => {
+                self.row(RowKind::Unreadable, range);
+                let message = "looks like an instruction, and cannot be read".to_owned();
+                self.function.problems.push(Problem { line: self.number, message });
+            }
+            Line::Label(name) => {
+                let is_first = self.function.instructions.is_empty();
+                self.has_heading |= is_first && super::is_function_label(&bytes[name.clone()]);
+                let is_section = self.str(name.clone()).starts_with(".text.");
+                self.row(if is_section { RowKind::Directive } else { RowKind::Label }, name);
+            }
+            Line::Comment(range) => self.comment(range),
+            Line::Directive(range) | Line::Other(range) => {
+                self.heading(range.clone());
+                let text = self.str(range.clone());
+                let life_ranges = text.find("// |").filter(|_| text.ends_with('|'));
+                let shown = life_ranges.map_or(text, |start| text[..start].trim_end());
+                self.row(RowKind::Directive, range.start..range.start + shown.len());
+            }
+        }
+    }
+
+    fn comment(&mut self, range: Range<usize>) {
+        let text = self.str(range.clone());
+        if self.locations.read(text) || self.heading(range.clone()) {
+            self.row(RowKind::Directive, range);
+        } else if !is_ruling(text.trim_start_matches(['/', '#']).as_bytes()) {
+            self.row(RowKind::Comment, range);
+        }
+    }
+
+    fn heading(&mut self, range: Range<usize>) -> bool {
+        let text = &self.bytes()[range];
+        let Some(heading) = Heading::read(text) else { return false };
+        let function = &mut self.function;
+        match heading {
+            _ if !function.instructions.is_empty() => {}
+            Heading::Function(name) => {
+                (function.name, self.has_heading) = (name, true);
+                if text.starts_with(b"Function:") {
+                    self.numbering = Some(Numbering::Triton);
+                } else if text.starts_with(b"#") {
+                    self.numbering = Some(Numbering::Maxas);
+                }
+            }
+            Heading::EntryAddress(address) => function.entry_address = Some(address),
+            Heading::CodeFor(arch) | Heading::Flags(arch) => drop(function.arch.get_or_insert(arch)),
+            Heading::Kernel => function.is_kernel = Some(true),
+            _ => {}
+        }
+        true
+    }
+
+    fn instruction(&mut self, statement: &Statement) {
+        let (bytes, index) = (self.bytes(), self.function.instructions.len());
+        let tail = statement.tail(bytes);
+        self.had_terminator = statement.has_terminator;
+        if !statement.label.is_empty() {
+            self.row(RowKind::Label, statement.label.clone());
+        }
+        if !statement.control.is_empty() {
+            self.columns.push((index, self.span(statement.control.clone())));
+        }
+        if index == 0 && let Some(entry) = statement.address.and_then(|address| address.entry()) {
+            self.function.entry_address.get_or_insert(entry);
+        }
+        // An instruction has room for one note, so a comment beside an annotation gets a row.
+        let note = if tail.annotation.is_empty() { tail.comment.clone() } else { tail.annotation };
+        if !tail.comment.is_empty() && note != tail.comment {
+            self.row(RowKind::Comment, tail.comment);
+        }
+        let first_operand = self.function.operands.len() as u32;
+        let operand_text = self.span(statement.mnemonic.end..tail.text.end).range();
+        operands::read(self.text, operand_text, &mut self.function.operands);
+        let instruction = Instruction {
+            span: self.span(tail.text.clone()),
+            mnemonic: self.span(statement.mnemonic.clone()),
+            opcode: Opcode::of(Language::Sass, self.str(statement.mnemonic.clone())),
+            guard: operands::guard(self.str(tail.text.start..statement.mnemonic.start)),
+            row: self.function.rows.len() as u32,
+            operands: first_operand..self.function.operands.len() as u32,
+            targets: 0..0,
+            sources: self.locations.take_chain(),
+            note: self.span(note),
+            offset: statement.address.and_then(|it| it.offset(self.function.entry_address)),
+            encoding: statement.leading_word.or(tail.word).and_then(|at| control::word(&bytes[at..])),
+            control: (!tail.schedule.is_empty())
+                .then(|| control::from_suffixes(self.str(tail.schedule)))
+                .flatten(),
+            table_line: self.locations.table_line,
+        };
+        self.function.instructions.push(instruction);
+        self.row(RowKind::Instruction(index as u32), tail.text);
+    }
+}

@@ -1,0 +1,272 @@
+//! The instruction on a line, and what follows it there.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr3};
+
+use super::cursor::Cursor;
+use super::lexer::{Token, tokens};
+use crate::isa::{Class, Language, Opcode};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Address {
+    /// From the function's start.
+    Offset(u32),
+    /// In the device's memory, and the offset where a debugger adds it.
+    Absolute(u64, Option<u32>),
+}
+
+impl Address {
+    pub(super) fn of(value: u64) -> Self {
+        u32::try_from(value).map_or(Address::Absolute(value, None), Address::Offset)
+    }
+
+    /// The address of the function's start, supposing that this is its first listed instruction.
+    pub fn entry(self) -> Option<u64> {
+        match self {
+            Address::Offset(_) => None,
+            Address::Absolute(address, offset) => address.checked_sub(offset.unwrap_or(0).into()),
+        }
+    }
+
+    /// Bytes from the start of a function that begins at `entry`.
+    pub fn offset(self, entry: Option<u64>) -> Option<u32> {
+        match self {
+            Address::Offset(offset) => Some(offset),
+            Address::Absolute(address, _) => address.checked_sub(entry?)?.try_into().ok(),
+        }
+    }
+}
+
+/// Where the parts of an instruction's line are. An empty range is a part that is missing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Statement {
+    pub label: Range<usize>,
+    pub address: Option<Address>,
+    /// The function that a debugger names beside the address.
+    pub symbol: Range<usize>,
+    /// From the guard to the terminator. `Statement::text` leaves the notes out.
+    pub(super) body: Range<usize>,
+    pub mnemonic: Range<usize>,
+    pub has_terminator: bool,
+    pub(super) control: Range<usize>,
+    /// The digits of an encoding that precedes the opcode.
+    pub(super) leading_word: Option<usize>,
+    /// What closes the CSV field that holds the instruction.
+    pub(super) field_end: Option<u8>,
+    /// The address is a bare number, which any text may start a line with.
+    pub(super) has_plain_address: bool,
+}
+
+/// What stands after the operands.
+#[derive(Clone, Debug, Default)]
+pub struct Tail {
+    /// From the guard to the last operand.
+    pub text: Range<usize>,
+    /// `&wr=0x1 ?trans1`
+    pub(super) schedule: Range<usize>,
+    /// What `(*"` and `"*)` enclose.
+    pub annotation: Range<usize>,
+    /// The digits of the encoding.
+    pub(super) word: Option<usize>,
+    pub comment: Range<usize>,
+}
+
+/// Fills in `found` if an instruction starts at the cursor.
+#[inline]
+pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
+    let start = cursor.at;
+    if cursor.peek() == b'@' {
+        cursor.at += 1;
+        cursor.eat(b"!");
+        if cursor.take_while(|byte| byte.is_ascii_alphanumeric()).is_empty() {
+            return false;
+        }
+        cursor.skip_blanks();
+    }
+    if !cursor.peek().is_ascii_uppercase() {
+        return false;
+    }
+    let mnemonic_start = cursor.at;
+    let base = cursor.take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    if cursor.peek() == b'.' {
+        cursor.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'?'));
+    }
+    let is_word_end = matches!(cursor.peek(), b' ' | b'\t' | b'\r' | b';' | b'}' | b'"' | 0xc2 | 0)
+        || Some(cursor.peek()) == found.field_end;
+    if base.len() < 2 || !is_word_end {
+        return false;
+    }
+    found.mnemonic = mnemonic_start..cursor.at;
+    let rest = cursor.rest();
+    let stop = match found.field_end {
+        Some(closer) => memchr(closer, rest),
+        None => memchr3(b';', b'/', b'#', rest),
+    };
+    found.has_terminator = stop.is_some_and(|stop| matches!(rest[stop], b';' | b'"' | b','));
+    found.body = start..cursor.at + stop.unwrap_or(rest.len());
+    let is_sure = found.address.is_some() && !found.has_plain_address || !found.control.is_empty();
+    if is_sure && found.has_terminator {
+        return true;
+    }
+    if !found.has_terminator {
+        found.body.end = end_without_terminator(cursor, found);
+    }
+    let operands = cursor.at..found.tail(cursor.line).text.end.max(cursor.at);
+    let evidence = Evidence::of(&cursor.line[operands]);
+    evidence.is_well_formed && (is_sure || evidence.has_register || is_known(cursor.line, found))
+}
+
+/// Stops before a dual issue's closing brace, or before a profiler's columns of numbers.
+fn end_without_terminator(cursor: Cursor, found: &mut Statement) -> usize {
+    let mut operands = cursor.line[cursor.at..found.body.end].trim_ascii_end();
+    let count = |wanted: u8| operands.iter().filter(|byte| **byte == wanted).count();
+    if operands.ends_with(b"}") && count(b'}') > count(b'{') {
+        found.has_terminator = true;
+        operands = &operands[..operands.len() - 1];
+    } else if found.has_plain_address {
+        let is_column = |gap: &usize| {
+            let (before, after) = operands.split_at(*gap);
+            (after.starts_with(b"  ") || after.starts_with(b"\t"))
+                && !before.last().is_some_and(|last| b", \t".contains(last))
+                && match after.trim_ascii_start() {
+                    [b'0', b'x', ..] | [b'-', b'0', b'x', ..] => false,
+                    next => matches!(next, [b'0'..=b'9' | b'-', ..]),
+                }
+        };
+        operands = &operands[..(0..operands.len()).find(is_column).unwrap_or(operands.len())];
+    }
+    cursor.at + operands.len()
+}
+
+fn is_known(line: &[u8], found: &Statement) -> bool {
+    str::from_utf8(&line[found.mnemonic.clone()])
+        .is_ok_and(|mnemonic| Opcode::of(Language::Sass, mnemonic).class != Class::Unknown)
+}
+
+/// Whether a line that is no instruction was meant as one.
+pub fn looks_like_code(cursor: Cursor, found: &Statement) -> bool {
+    let has_operands = || Evidence::of(&cursor.line[found.mnemonic.end..]).has_register;
+    match found.address {
+        Some(Address::Absolute(_, Some(_))) => !cursor.peek().is_ascii_lowercase(),
+        Some(_) if !found.has_plain_address => true,
+        _ if !found.control.is_empty() => cursor.line[found.control.clone()].contains(&b'-'),
+        _ => !found.mnemonic.is_empty() && is_known(cursor.line, found) && has_operands(),
+    }
+}
+
+/// What tells operands from prose.
+#[derive(Default)]
+struct Evidence {
+    is_well_formed: bool,
+    has_register: bool,
+}
+
+impl Evidence {
+    fn of(operands: &[u8]) -> Self {
+        let Ok(operands) = str::from_utf8(operands) else { return Evidence::default() };
+        let (mut depth, mut previous, mut is_prose, mut has_register) = (0, None, false, false);
+        for (token, _) in tokens(operands) {
+            match token {
+                Token::Register | Token::Predicate | Token::Special => has_register = true,
+                Token::Open | Token::OpenBracket => depth += 1,
+                Token::Close | Token::CloseBracket => depth -= 1,
+                Token::Word => is_prose |= depth == 0 && previous == Some(Token::Word),
+                Token::Other => is_prose |= depth == 0,
+                _ => {}
+            }
+            previous = Some(token);
+        }
+        let is_whole = depth == 0 && previous != Some(Token::Comma);
+        Evidence { is_well_formed: is_whole && !is_prose, has_register }
+    }
+}
+
+impl Statement {
+    /// Whether this is SASS beyond doubt, as a line of capitals in other text is not.
+    pub fn is_convincing(&self, line: &[u8]) -> bool {
+        self.address.is_some() && !self.has_plain_address
+            || !self.control.is_empty()
+            || is_known(line, self)
+                && Evidence::of(&line[self.mnemonic.end..self.body.end]).has_register
+    }
+
+    /// A second instruction on the same line, as in `{ MOV R4, RZ ; S2R R0, SR_TID.X }`.
+    #[inline]
+    pub fn next_on_line(&self, line: &[u8]) -> Option<Statement> {
+        let mut cursor = Cursor { line, at: self.body.end };
+        if !cursor.eat(b";") {
+            return None;
+        }
+        cursor.skip_blanks();
+        if !matches!(cursor.peek(), b'@' | b'A'..=b'Z') {
+            return None;
+        }
+        let mut next = Statement::default();
+        (read(cursor, &mut next) && next.has_terminator).then_some(next)
+    }
+
+    pub fn tail(&self, line: &[u8]) -> Tail {
+        let mut tail = Tail::default();
+        let mut end = self.body.end;
+        let mut cursor = Cursor { line: &line[..end], at: self.mnemonic.end };
+        if let Some(mark) = memchr3(b'&', b'?', b'*', cursor.rest()) {
+            let mark = cursor.at + mark;
+            if cursor.skip_past(b"(*\"") {
+                let start = cursor.at;
+                tail.annotation = start..if cursor.skip_past(b"\"*)") { cursor.at - 3 } else { end };
+                end = start - 3;
+            }
+            if line[mark] != b'*' && line[mark - 1].is_ascii_whitespace() && line.get(mark + 1) != Some(&b'?') {
+                tail.schedule = mark..self.body.end;
+                end = end.min(mark);
+            }
+        }
+        let mut text = &line[self.body.start..end];
+        while let [rest @ .., b' ' | b'\t' | b'\r'] | [rest @ .., 0xc2, 0xa0] = text {
+            text = rest;
+        }
+        tail.text = self.body.start..self.body.start + text.len();
+        if self.field_end.is_none() {
+            read_remarks(Cursor { line, at: self.body.end }, &mut tail);
+        }
+        tail
+    }
+}
+
+fn read_remarks(mut cursor: Cursor, tail: &mut Tail) {
+    loop {
+        cursor.skip_blanks();
+        let remark = match cursor.rest() {
+            [b';' | b'}', ..] => {
+                cursor.at += 1;
+                continue;
+            }
+            [b'/', b'*', ..] => {
+                let mut inside = Cursor { at: cursor.at + 2, ..cursor };
+                inside.skip_blanks();
+                if inside.eat(b"0x") {
+                    tail.word = Some(inside.at);
+                    inside.take_while(|byte| byte != b'/');
+                    inside.eat(b"/");
+                    cursor = inside;
+                    continue;
+                }
+                &cursor.rest()[2..]
+            }
+            [b'/', b'/', rest @ ..] | [b'#', rest @ ..] => rest,
+            _ => return,
+        };
+        if !is_ruling(remark) {
+            tail.comment = cursor.trimmed_rest();
+        }
+        return;
+    }
+}
+
+/// Whether a remark is only a table's rule, or a row of nvdisasm's life ranges.
+pub fn is_ruling(remark: &[u8]) -> bool {
+    let remark = remark.trim_ascii();
+    matches!(remark, [b'|', .., b'|'] | [b'+', b'-', ..])
+        || remark.iter().all(|byte| matches!(byte, b'-' | b'*' | b'/'))
+}

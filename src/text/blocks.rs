@@ -1,0 +1,183 @@
+//! Working through a text in blocks of whole lines, on every core, with results in order.
+
+use std::io::Read;
+use std::ops::ControlFlow;
+use std::sync::mpsc::sync_channel;
+use std::thread;
+
+use anyhow::{Result, ensure};
+use memchr::{memchr, memrchr};
+
+use super::source::Reader;
+use super::{Source, line_around, remove_colour};
+use crate::cancel::Cancel;
+
+/// The longest line that is read.
+const MAX_LINE: usize = 64 << 20;
+/// Small enough to stay in a core's cache between passes.
+const BLOCK: usize = 256 << 10;
+/// What one thread reads before it hands over, which takes a wake-up.
+const SHARE: u64 = 2 << 20;
+/// More threads than this only queue for memory.
+const MAX_THREADS: usize = 8;
+
+/// Whole lines without colour escapes; only the text's last may lack its line feed.
+pub struct Block<'a> {
+    pub offset: u64,
+    pub bytes: &'a [u8],
+}
+
+/// Maps each block, and gives the results to `consume` in order on the calling thread.
+pub fn map_blocks<T: Send>(
+    source: &Source,
+    cancel: &Cancel,
+    map: impl Fn(Block) -> T + Sync,
+    mut consume: impl FnMut(T) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    let shares = source.length().map_or(0, |length| length.div_ceil(SHARE));
+    let threads = if shares > 1 { rayon::current_num_threads().min(MAX_THREADS) } else { 1 };
+    if threads == 1 {
+        let mut blocks = Blocks::new(source)?;
+        while let Some(block) = blocks.next()? {
+            cancel.check()?;
+            if consume(map(block))?.is_break() {
+                break;
+            }
+        }
+        return Ok(());
+    }
+    thread::scope(|scope| {
+        let mut queues = Vec::new();
+        for first in 0..threads as u64 {
+            let (sender, receiver) = sync_channel(2);
+            let (mut blocks, map) = (Blocks::new(source)?, &map);
+            queues.push(receiver);
+            scope.spawn(move || {
+                let mut own_shares = (first..shares).step_by(threads);
+                own_shares.try_for_each(|share| sender.send(blocks.map_share(share, map)).ok())
+            });
+        }
+        for queue in queues.iter().cycle().take(shares as usize) {
+            cancel.check()?;
+            for result in queue.recv()?? {
+                if consume(result)?.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+struct Blocks<'a> {
+    reader: Reader<'a>,
+    buffer: Vec<u8>,
+    /// `buffer[taken..filled]` has been read and not yet given out.
+    taken: usize,
+    filled: usize,
+    /// Lines that start here or later are another thread's.
+    limit: u64,
+}
+
+impl<'a> Blocks<'a> {
+    fn new(source: &'a Source) -> Result<Self> {
+        let size = source.length().map_or(BLOCK, |length| (length + 1).min(BLOCK as u64) as usize);
+        let (reader, buffer) = (source.reader(0)?, vec![0; size]);
+        Ok(Blocks { reader, buffer, taken: 0, filled: 0, limit: u64::MAX })
+    }
+
+    /// Maps the lines that start within a share.
+    fn map_share<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Result<Vec<T>> {
+        self.limit = (share + 1) * SHARE;
+        (self.reader.offset, self.taken, self.filled) = ((share * SHARE).saturating_sub(1), 0, 0);
+        while share > 0 && self.taken == 0 {
+            self.filled = 0;
+            if self.reader.offset >= self.limit || !self.fill()? {
+                return Ok(Vec::new());
+            }
+            self.taken = memchr(b'\n', &self.buffer[..self.filled]).map_or(0, |feed| feed + 1);
+        }
+        let mut results = Vec::new();
+        while let Some(block) = self.next()? {
+            results.push(map(block));
+        }
+        Ok(results)
+    }
+
+    /// Reads once more; false at the end of the text.
+    fn fill(&mut self) -> Result<bool> {
+        if self.filled == self.buffer.len() {
+            ensure!(self.filled < MAX_LINE, "has a line of more than {} MiB", MAX_LINE >> 20);
+            self.buffer.resize((self.filled * 2).min(MAX_LINE), 0);
+        }
+        // Just past the limit is enough to finish the last line, as a rule.
+        let wanted = self.limit.saturating_sub(self.reader.offset).saturating_add(4096);
+        let end = self.buffer.len().min(self.filled + wanted.min(BLOCK as u64) as usize);
+        let count = self.reader.read(&mut self.buffer[self.filled..end])?;
+        self.filled += count;
+        Ok(count > 0)
+    }
+
+    fn next(&mut self) -> Result<Option<Block<'_>>> {
+        let offset = self.reader.offset - (self.filled - self.taken) as u64;
+        if offset >= self.limit {
+            return Ok(None);
+        }
+        let mut searched = self.taken;
+        let end = loop {
+            if let Some(feed) = memrchr(b'\n', &self.buffer[searched..self.filled]) {
+                break searched + feed + 1;
+            }
+            if self.taken > 0 {
+                self.buffer.copy_within(self.taken..self.filled, 0);
+                (self.taken, self.filled) = (0, self.filled - self.taken);
+            }
+            searched = self.filled;
+            if !self.fill()? {
+                break self.filled;
+            }
+        };
+        let mut bytes = &mut self.buffer[self.taken..end];
+        if offset + bytes.len() as u64 > self.limit {
+            let last = line_around(bytes, (self.limit - offset) as usize - 1);
+            let length = bytes.len().min(last.end + 1);
+            bytes = &mut bytes[..length];
+        }
+        self.taken += bytes.len();
+        let mut clean = 0;
+        while let Some(escape) = memchr(0x1b, &bytes[clean..]) {
+            let line = line_around(bytes, clean + escape);
+            clean = line.end;
+            remove_colour(&mut bytes[line]);
+        }
+        Ok((!bytes.is_empty()).then_some(Block { offset, bytes }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_join_up_whatever_the_lines_and_the_threads() {
+        let mut text = Vec::new();
+        for length in [0, 5, SHARE as usize - 8, 0, 5 << 20, 100, BLOCK, 3] {
+            text.extend(std::iter::repeat_n(b'x', length).chain([b'\n']));
+        }
+        text.extend(b"a line\n".repeat(700_000).iter().chain(b"no feed"));
+        let source = Source::from_bytes(text.clone());
+        for threads in [1, 2, 5] {
+            let mut joined = Vec::new();
+            let join = |(offset, bytes): (u64, Vec<u8>)| {
+                assert_eq!(offset, joined.len() as u64);
+                assert!(bytes.ends_with(b"\n") || bytes.ends_with(b"no feed"));
+                joined.extend(bytes);
+                Ok(ControlFlow::Continue(()))
+            };
+            let copy = |block: Block| (block.offset, block.bytes.to_vec());
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| map_blocks(&source, &Cancel::default(), copy, join)).unwrap();
+            assert!(joined == text);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What logs, terminals and Markdown add around a listing.
+
+use logos::Logos;
+use memchr::{memchr, memchr_iter};
+
+/// The pieces that may stand before a line's own text, in any order.
+#[derive(Logos, PartialEq)]
+#[logos(utf8 = false)]
+enum Piece {
+    #[regex(r"[ \t]+")]
+    Blank,
+    /// ISO 8601 and its looser cousins, with GitLab's stream number.
+    #[regex(r"([0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?(Z|[+-][0-9]{2}:?[0-9]{2})?( [0-9]{2}[OE]\+?)?")]
+    #[regex(r"[A-Z][a-z]{2} [ 0-9][0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}")]
+    #[regex(r"\[[ 0-9][-0-9A-Za-z:.,/+ ]*[:.][-0-9A-Za-z:.,/+ ]*\]")]
+    Time,
+    /// Markdown's quote, MSBuild's and CTest's job numbers, Docker's step.
+    #[regex(r"[0-9]*>|[0-9]+: |#[0-9]+ [0-9]+\.[0-9]+ ")]
+    Margin,
+    #[regex(r"\[(INFO|DEBUG|info|debug|build)\]|(INFO|DEBUG)[: ]")]
+    Level,
+    #[token(b"\xef\xbb\xbf")]
+    ByteOrderMark,
+}
+
+/// How many bytes at the start of `line` are a log's and not the listing's.
+pub fn log_prefix(line: &[u8]) -> usize {
+    let start = github_columns(line);
+    let mut pieces = Piece::lexer(&line[start..]);
+    let mut end = 0;
+    while let Some(Ok(piece)) = pieces.next() {
+        if piece != Piece::Blank {
+            end = pieces.span().end;
+        }
+    }
+    if end == 0 { 0 } else { start + end }
+}
+
+/// `gh run view --log` puts a job and a step, each ended by a tab, before the time.
+fn github_columns(line: &[u8]) -> usize {
+    if !line.first().is_some_and(u8::is_ascii_alphanumeric) {
+        return 0;
+    }
+    let after = memchr_iter(b'\t', line).nth(1).map_or(0, |tab| tab + 1);
+    let is_date = matches!(line[after..], [b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
+    if is_date { after } else { 0 }
+}
+
+/// Takes colour escapes out of one line and fills its end with blanks, so that offsets hold.
+pub fn remove_colour(line: &mut [u8]) {
+    let Some(mut kept) = memchr(0x1b, line) else { return };
+    let mut next = kept;
+    while next < line.len() {
+        if let [0x1b, b'[', rest @ ..] = &line[next..] {
+            let digits = rest.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
+            if matches!(rest.get(digits), Some(b'm' | b'K')) {
+                next += digits + 3;
+                continue;
+            }
+        }
+        line[kept] = line[next];
+        (kept, next) = (kept + 1, next + 1);
+    }
+    line[kept..].fill(b' ');
+}
+
+/// Blanks out colour and log prefixes. Every line keeps its place and its length.
+pub fn undecorate(text: &mut [u8]) {
+    let has_colour = memchr(0x1b, text).is_some();
+    let mut start = 0;
+    while start < text.len() {
+        let end = memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
+        let line = &mut text[start..end];
+        if has_colour {
+            remove_colour(line);
+        }
+        if !line.first().is_some_and(|first| matches!(first, b' ' | b'\t')) {
+            let prefix = log_prefix(line);
+            line[..prefix].fill(b' ');
+        }
+        start = end + 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn log_prefixes_and_colour_go_and_code_stays() {
+        for prefix in [
+            "2026-03-01T10:00:07.1234567Z ",
+            "build\tDump SASS\t2026-03-01T10:00:07.1Z ",
+            "2026-03-01T10:00:07.123456Z 01O ",
+            "[2026-03-01 10:00:07,120] [INFO] ",
+            "[   12.500] ",
+            "10:00:07 ",
+            "#12 3.456 ",
+            "> > ",
+            "",
+        ] {
+            let mut line = format!("{prefix}\x1b[1;31mld\x1b[0m.u32 %r1, [p];").into_bytes();
+            undecorate(&mut line);
+            assert_eq!(line.trim_ascii(), b"ld.u32 %r1, [p];", "{prefix}");
+        }
+        for code in ["01:-:-:-:1 NOP;", "[B------:R-:W-:-:S06] NOP;", "--:--:-:-:Y:2 NOP;"] {
+            assert_eq!(log_prefix(code.as_bytes()), 0);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Lines of bytes.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+/// Each line of `text`, without its line feed.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let unfinished = text.last().is_some_and(|last| *last != b'\n').then_some(text.len());
+    let mut start = 0;
+    (memchr_iter(b'\n', text).chain(unfinished))
+        .map(move |end| std::mem::replace(&mut start, end + 1)..end)
+}
+
+/// The line that holds `position`, without its line feed.
+pub fn line_around(text: &[u8], position: usize) -> Range<usize> {
+    let start = memrchr(b'\n', &text[..position]).map_or(0, |feed| feed + 1);
+    start..memchr(b'\n', &text[position..]).map_or(text.len(), |length| position + length)
+}
+
+pub fn count_line_feeds(text: &[u8]) -> u64 {
+    memchr_iter(b'\n', text).count() as u64
+}
+
+/// Appends `text` with each run of white space as one blank, and none at either end.
+pub fn push_collapsed(out: &mut Vec<u8>, text: &[u8]) {
+    let text = text.trim_ascii();
+    let next = text.get(1..).unwrap_or_default();
+    let is_untidy = (text.iter().zip(next))
+        .fold(false, |any, (&byte, &next)| any | (byte < b' ') | (byte == b' ') & (next == b' '));
+    if !is_untidy {
+        return out.extend_from_slice(text);
+    }
+    for (index, &byte) in text.iter().enumerate() {
+        if !byte.is_ascii_whitespace() {
+            out.push(byte);
+        } else if !text[index - 1].is_ascii_whitespace() {
+            out.push(b' ');
+        }
+    }
+}
