@@ -34,18 +34,44 @@ pub fn apply_words(function: &mut Function, layout: Option<Layout>, words: &[(us
     }
     for instruction in instructions.iter_mut() {
         if let Some([_, high @ 1..=u64::MAX]) = instruction.encoding {
-            instruction.control = Some(Control::from_bits((high >> 41) as u32));
+            instruction.control = Some(in_high_word(high));
         }
     }
     if layout == Some(Layout::Maxwell) {
         for (first, word) in control_words {
             for (slot, instruction) in instructions[first..].iter_mut().take(3).enumerate() {
                 if instruction.offset.is_none_or(|offset| offset as usize % 32 == 8 * (slot + 1)) {
-                    instruction.control = Some(Control::from_bits((word >> (21 * slot)) as u32));
+                    instruction.control = Some(in_control_word(word, slot));
                 }
             }
         }
     }
+}
+
+/// Fills in encodings and control codes from the bytes of the function's code section.
+pub fn set_encodings(function: &mut Function, code: &[u8]) {
+    let Some(layout) = Layout::of(function) else { return };
+    let word = |offset: usize| Some(u64::from_le_bytes(*code.get(offset..)?.first_chunk()?));
+    for instruction in &mut function.instructions {
+        let Some(offset) = instruction.offset.map(|offset| offset as usize) else { continue };
+        let high = if layout == Layout::Volta { word(offset + 8) } else { Some(0) };
+        instruction.encoding = word(offset).zip(high).map(|(low, high)| [low, high]);
+        instruction.control = match (layout, offset % 32 / 8) {
+            (Layout::Volta, _) => high.map(in_high_word),
+            (Layout::Maxwell, place @ 1..) => {
+                word(offset - offset % 32).map(|word| in_control_word(word, place - 1))
+            }
+            _ => None,
+        };
+    }
+}
+
+fn in_high_word(word: u64) -> Control {
+    Control::from_bits((word >> 41) as u32)
+}
+
+fn in_control_word(word: u64, slot: usize) -> Control {
+    Control::from_bits((word >> (21 * slot)) as u32)
 }
 
 /// How `wait:read:write:yield:stall` counts, which two tools print alike.

@@ -12,6 +12,7 @@ mod parser;
 mod statement;
 mod targets;
 
+pub use control::set_encodings;
 pub use heading::Heading;
 pub use lexer::{Token, register_named, tokens};
 pub use line::{Line, is_function_label};

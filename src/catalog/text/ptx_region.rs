@@ -10,12 +10,10 @@ use crate::isa::{Language, Resources};
 use crate::ptx;
 use crate::text::Source;
 
-/// What statements are called that were pasted without their function's head.
-const FRAGMENT: &str = "fragment";
-
 pub(super) struct PtxRegion {
     pub extent: Extent,
     pub unit: Option<Arc<str>>,
+    /// It starts in the middle of a function.
     pub is_fragment: bool,
     /// The last thing in it was a closing brace, so it may have ended.
     pub is_closed: bool,
@@ -24,17 +22,7 @@ pub(super) struct PtxRegion {
 impl PtxRegion {
     pub fn functions(self, source: &Arc<Source>) -> Result<Vec<Listed>> {
         let bytes = self.extent.read(source)?;
-        let ptx::Module { header, mut functions } = ptx::scan(&bytes);
-        if self.is_fragment && functions.is_empty() {
-            let function = ptx::parse(String::from_utf8_lossy(&bytes).into_owned(), 1, &header);
-            functions.push(ptx::Outline {
-                name: FRAGMENT.to_owned(),
-                is_kernel: false,
-                bytes: 0..bytes.len(),
-                lines_before: 0,
-                instructions: function.instructions.len() as u32,
-            });
-        }
+        let ptx::Module { header, functions } = ptx::scan(&bytes);
         let (start, first_line) = (self.extent.bytes.start, self.extent.first_line);
         let module = Arc::new(PtxModule { header: Arc::new(header), extent: self.extent });
         let listed = functions.into_iter().map(|outline| Listed {
