@@ -48,11 +48,13 @@ impl Heading {
         let address = |mut value: Cursor| value.eat(b"0x").then(|| value.hex().0);
         let function = |value: Cursor| name(value.rest()).map(Heading::Function);
         if is_comment {
-            return (after("function name :").and_then(|value| name(value.rest())).map(Heading::Name))
-                .or_else(|| after("Kernel :").filter(|_| text[0] == b'#').and_then(function))
-                .or_else(|| after("Arch :").and_then(arch).map(Heading::Flags))
-                .or_else(|| number("RegCnt :").map(Heading::Registers))
-                .or_else(|| number("SharedSize :").map(Heading::Shared));
+            return (after("function name :")
+                .and_then(|value| name(value.rest()))
+                .map(Heading::Name))
+            .or_else(|| after("Kernel :").filter(|_| text[0] == b'#').and_then(function))
+            .or_else(|| after("Arch :").and_then(arch).map(Heading::Flags))
+            .or_else(|| number("RegCnt :").map(Heading::Registers))
+            .or_else(|| number("SharedSize :").map(Heading::Shared));
         }
         (after("Function :").or_else(|| after("Function Name :")).and_then(function))
             .or_else(|| after("Entry Point :").and_then(address).map(Heading::EntryAddress))
@@ -80,9 +82,12 @@ fn directive(mut cursor: Cursor) -> Option<Heading> {
     cursor.skip_blanks();
     match word {
         b"section" => Some(section(cursor)),
-        b"text" => Some(section(Cursor { at: start.at - 1, ..start })).filter(|it| *it != Heading::End),
+        b"text" => {
+            Some(section(Cursor { at: start.at - 1, ..start })).filter(|it| *it != Heading::End)
+        }
         b"headerflags" => {
-            let digits = |mut flag: Cursor| flag.skip_past(b"EF_CUDA_SM").then(|| flag.decimal())?;
+            let digits =
+                |mut flag: Cursor| flag.skip_past(b"EF_CUDA_SM").then(|| flag.decimal())?;
             let number = digits(cursor).and_then(|number| u16::try_from(number).ok())?;
             let suffix = cursor.rest().contains_str("ACCELERATORS").then_some('a');
             Some(Heading::Flags(Arch { number, suffix }))
@@ -123,6 +128,7 @@ fn arch(mut cursor: Cursor) -> Option<Arch> {
 }
 
 fn name(text: &[u8]) -> Option<String> {
-    let text = text.split_str(" //").next()?.trim_with(|c| c.is_whitespace() || c == ',' || c == '"');
+    let text =
+        text.split_str(" //").next()?.trim_with(|c| c.is_whitespace() || c == ',' || c == '"');
     (!text.is_empty()).then(|| text.to_str_lossy().into_owned())
 }

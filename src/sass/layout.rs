@@ -75,11 +75,14 @@ impl Layout {
 /// The branch to itself that follows a function's last exit: its index and its numeric target.
 fn closing_branch(function: &Function) -> Option<(usize, u64)> {
     let index = function.padding_start().checked_sub(1)?;
-    let (branch, before) = (&function.instructions[index], function.instructions.get(index.checked_sub(1)?)?);
+    let (branch, before) =
+        (&function.instructions[index], function.instructions.get(index.checked_sub(1)?)?);
     let is_unreached = before.guard.is_none()
         && matches!(before.opcode.transfer, Transfer::Exit | Transfer::Return | Transfer::Branch);
     match function.operands(branch).last()?.kind {
-        OperandKind::Integer(offset) if is_unreached && branch.opcode.transfer == Transfer::Branch => {
+        OperandKind::Integer(offset)
+            if is_unreached && branch.opcode.transfer == Transfer::Branch =>
+        {
             Some((index, offset as u64))
         }
         _ => None,

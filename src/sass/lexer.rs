@@ -81,7 +81,8 @@ pub fn register(token: Token, text: &str) -> Option<Register> {
         return Some(Register::new(file, Register::FIXED));
     }
     let mut digits = number.iter().take_while(|byte| byte.is_ascii_digit());
-    let index = digits.try_fold(0u8, |sum, digit| sum.checked_mul(10)?.checked_add(digit - b'0'))?;
+    let index =
+        digits.try_fold(0u8, |sum, digit| sum.checked_mul(10)?.checked_add(digit - b'0'))?;
     Some(Register::new(file, index.into()))
 }
 

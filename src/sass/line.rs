@@ -220,14 +220,19 @@ fn address_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
     let (mut value, mut digits) = next.hex();
     // Nsight Compute's window copies an address as two groups of eight.
     let mut low = next;
-    if digits == 8 && low.eat(b" ") && let (half, 8) = low.hex() {
+    if digits == 8
+        && low.eat(b" ")
+        && let (half, 8) = low.hex()
+    {
         (value, digits, next) = (value << 32 | half, 16, low);
     }
-    let is_padded = digits == 16 || digits >= 4 && (next.peek() == b':' || value % 8 == 0 && cursor.peek() == b'0');
+    let is_padded = digits == 16
+        || digits >= 4 && (next.peek() == b':' || value % 8 == 0 && cursor.peek() == b'0');
     if digits == 0 || !has_prefix && !is_padded || found.address.is_some() {
         return false;
     }
-    let mut address = if has_prefix && digits > 6 { Address::Absolute(value, None) } else { Address::of(value) };
+    let mut address =
+        if has_prefix && digits > 6 { Address::Absolute(value, None) } else { Address::of(value) };
     next.eat(b"\"");
     next.skip_blanks();
     if next.eat(b"<") {

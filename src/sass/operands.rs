@@ -81,7 +81,9 @@ impl Reader<'_> {
         operand.kind = self.value();
         if operand.negated {
             match &mut operand.kind {
-                OperandKind::Integer(value) => (*value, operand.negated) = (value.wrapping_neg(), false),
+                OperandKind::Integer(value) => {
+                    (*value, operand.negated) = (value.wrapping_neg(), false)
+                }
                 OperandKind::Float(value) => (*value, operand.negated) = (-*value, false),
                 _ => {}
             }
@@ -191,7 +193,9 @@ impl Reader<'_> {
 
 fn integer(text: &str) -> Option<i64> {
     match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&text[2..], 16).ok().map(|value| value as i64),
+        [b'0', b'x' | b'X', ..] => {
+            u64::from_str_radix(&text[2..], 16).ok().map(|value| value as i64)
+        }
         _ => text.parse().ok(),
     }
 }

@@ -31,9 +31,14 @@ pub fn parse(text: String, first_line: u64, arch: Option<Arch>) -> Function {
     }
     let numbering = (columns.iter().find_map(|(_, it)| Numbering::shown_by(function.str(*it))))
         .or(numbering)
-        .unwrap_or(if layout == Some(Layout::Volta) { Numbering::Triton } else { Numbering::Maxas });
+        .unwrap_or(if layout == Some(Layout::Volta) {
+            Numbering::Triton
+        } else {
+            Numbering::Maxas
+        });
     for (index, column) in columns {
-        function.instructions[index].control = control::from_column(function.str(column), numbering);
+        function.instructions[index].control =
+            control::from_column(function.str(column), numbering);
     }
     control::apply_words(&mut function, layout, &words);
     targets::resolve(&mut function);
@@ -145,7 +150,9 @@ impl<'a> Parser<'a> {
                 }
             }
             Heading::EntryAddress(address) => function.entry_address = Some(address),
-            Heading::CodeFor(arch) | Heading::Flags(arch) => drop(function.arch.get_or_insert(arch)),
+            Heading::CodeFor(arch) | Heading::Flags(arch) => {
+                drop(function.arch.get_or_insert(arch))
+            }
             Heading::Kernel => function.is_kernel = Some(true),
             _ => {}
         }
@@ -162,7 +169,9 @@ impl<'a> Parser<'a> {
         if !statement.control.is_empty() {
             self.columns.push((index, self.span(statement.control.clone())));
         }
-        if index == 0 && let Some(entry) = statement.address.and_then(|address| address.entry()) {
+        if index == 0
+            && let Some(entry) = statement.address.and_then(|address| address.entry())
+        {
             self.function.entry_address.get_or_insert(entry);
         }
         // An instruction has room for one note, so a comment beside an annotation gets a row.
@@ -184,7 +193,10 @@ impl<'a> Parser<'a> {
             sources: self.locations.take_chain(),
             note: self.span(note),
             offset: statement.address.and_then(|it| it.offset(self.function.entry_address)),
-            encoding: statement.leading_word.or(tail.word).and_then(|at| control::word(&bytes[at..])),
+            encoding: statement
+                .leading_word
+                .or(tail.word)
+                .and_then(|at| control::word(&bytes[at..])),
             control: (!tail.schedule.is_empty())
                 .then(|| control::from_suffixes(self.str(tail.schedule)))
                 .flatten(),

@@ -90,7 +90,8 @@ pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
     let mnemonic_start = cursor.at;
     let base = cursor.take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
     if cursor.peek() == b'.' {
-        cursor.take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'?'));
+        cursor
+            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'?'));
     }
     let is_word_end = matches!(cursor.peek(), b' ' | b'\t' | b'\r' | b';' | b'}' | b'"' | 0xc2 | 0)
         || Some(cursor.peek()) == found.field_end;
@@ -214,10 +215,14 @@ impl Statement {
             let mark = cursor.at + mark;
             if cursor.skip_past(b"(*\"") {
                 let start = cursor.at;
-                tail.annotation = start..if cursor.skip_past(b"\"*)") { cursor.at - 3 } else { end };
+                tail.annotation =
+                    start..if cursor.skip_past(b"\"*)") { cursor.at - 3 } else { end };
                 end = start - 3;
             }
-            if line[mark] != b'*' && line[mark - 1].is_ascii_whitespace() && line.get(mark + 1) != Some(&b'?') {
+            if line[mark] != b'*'
+                && line[mark - 1].is_ascii_whitespace()
+                && line.get(mark + 1) != Some(&b'?')
+            {
                 tail.schedule = mark..self.body.end;
                 end = end.min(mark);
             }

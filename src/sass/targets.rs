@@ -39,7 +39,8 @@ impl<'a> Resolver<'a> {
             }
         }
         let numbered = function.instructions.iter().zip(0..);
-        let mut offsets: Vec<_> = numbered.filter_map(|(it, index)| Some((it.offset?, index))).collect();
+        let mut offsets: Vec<_> =
+            numbered.filter_map(|(it, index)| Some((it.offset?, index))).collect();
         offsets.sort_unstable();
         Resolver { function, labels, offsets, targets: Vec::new() }
     }
@@ -55,7 +56,10 @@ impl<'a> Resolver<'a> {
                 };
                 self.targets.push(target);
             }
-        } else if matches!(instruction.opcode.transfer, Transfer::Branch | Transfer::Call | Transfer::Mark) {
+        } else if matches!(
+            instruction.opcode.transfer,
+            Transfer::Branch | Transfer::Call | Transfer::Mark
+        ) {
             self.targets.extend(self.last_operand(instruction));
         }
         self.targets.len() as u32
@@ -96,7 +100,9 @@ impl<'a> Resolver<'a> {
         match self.offsets.get(next) {
             Some(&(listed, index)) if u64::from(listed) == offset => Target::Instruction(index),
             // Before sm_70 a branch may name the control word before its instruction.
-            Some(&(listed, index)) if offset.is_multiple_of(32) && u64::from(listed) == offset + 8 => {
+            Some(&(listed, index))
+                if offset.is_multiple_of(32) && u64::from(listed) == offset + 8 =>
+            {
                 Target::Instruction(index)
             }
             _ => Target::Offset(offset),

@@ -51,7 +51,8 @@ pub fn listing(source: &Source) -> Result<String> {
     let mut reader = BufReader::new(source.reader(0)?);
     std::io::BufRead::skip_until(&mut reader, b'[')?;
     let (metadata, functions): (Metadata, Vec<Function>) =
-        serde_json::from_reader(BufReader::new(b"[".chain(reader))).context("is not nvdisasm's JSON")?;
+        serde_json::from_reader(BufReader::new(b"[".chain(reader)))
+            .context("is not nvdisasm's JSON")?;
     let Version { major, minor } = metadata.sm.version;
     let mut listing = format!("code for sm_{major}{minor}\n");
     for function in functions {

@@ -86,7 +86,9 @@ fn version(text: &[u8]) -> Option<usize> {
         matches!(words.next(), Some([b'1'..=b'9', b'.', ..] | [b'1'..=b'9', _, b'.', ..]))
             && (*start == 0 || words.next() == Some(b".target"))
     };
-    if text.len() > 24 { text.find_iter(".version").find(is_version) } else {
+    if text.len() > 24 {
+        text.find_iter(".version").find(is_version)
+    } else {
         Some(0).filter(|start| text.starts_with(b".version") && is_version(start))
     }
 }

@@ -73,12 +73,15 @@ impl Code {
 
 impl Outline {
     pub fn of(block: &Block, depth: Depth) -> Outline {
-        let outline = Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
+        let outline =
+            Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
         let mut reader = Reader { block, outline, code: None, had_terminator: false };
         let (mut start, size) = (0, block.bytes.len());
         while start < size {
             let end = match depth {
-                Depth::Skim if start + STRIDE < size => line_around(block.bytes, start + STRIDE).end,
+                Depth::Skim if start + STRIDE < size => {
+                    line_around(block.bytes, start + STRIDE).end
+                }
                 _ => size,
             };
             let piece = start..size.min(end + 1);
@@ -164,7 +167,9 @@ impl Reader<'_> {
                 if let Some(heading) = Heading::read(text) {
                     return self.push(offset, Kind::Heading(heading));
                 }
-                if !text.starts_with(b"//##") && let Some((address, name)) = name_for_address(text) {
+                if !text.starts_with(b"//##")
+                    && let Some((address, name)) = name_for_address(text)
+                {
                     self.push(offset, Kind::Naming(address, name));
                 }
                 self.extend(extent);
@@ -211,12 +216,14 @@ impl Reader<'_> {
         let code = self.extend(extent);
         if code.instructions == 0 {
             code.first = statement.address;
-            code.symbol = (!symbol.is_empty()).then(|| String::from_utf8_lossy(symbol).into_owned());
+            code.symbol =
+                (!symbol.is_empty()).then(|| String::from_utf8_lossy(symbol).into_owned());
         }
         code.last = statement.address;
         code.is_convincing = code.is_convincing || statement.is_convincing(line);
         code.is_closed = mnemonic == b"NOP";
-        let others = std::iter::successors(statement.next_on_line(line), |it| it.next_on_line(line));
+        let others =
+            std::iter::successors(statement.next_on_line(line), |it| it.next_on_line(line));
         code.instructions += 1 + others.count() as u32;
     }
 

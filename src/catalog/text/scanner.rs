@@ -103,7 +103,8 @@ impl Scanner {
 
     pub fn feed(&mut self, outline: Outline) {
         for event in outline.events {
-            let here = Extent { bytes: event.offset..event.offset, first_line: self.line + event.line };
+            let here =
+                Extent { bytes: event.offset..event.offset, first_line: self.line + event.line };
             let preamble = self.preamble.take();
             match event.kind {
                 Kind::Code(code) if code.instructions + code.unreadable == 0 => {
@@ -145,7 +146,9 @@ impl Scanner {
                     let names = found.iter().map(|function| &*function.name);
                     let arch = found.first().and_then(|function| function.arch);
                     let module = self.units.by_repetition(Language::Ptx, arch, names);
-                    functions.extend(found.into_iter().map(|it| Listed { module: module.clone(), ..it }));
+                    functions.extend(
+                        found.into_iter().map(|it| Listed { module: module.clone(), ..it }),
+                    );
                 }
                 Finished::Ptx(region) if is_wanted(&region.extent.bytes) => {
                     functions.extend(region.functions(&self.source)?);
@@ -239,7 +242,9 @@ impl Scanner {
         let draft = match &mut self.sass {
             Some(draft)
                 if !draft.code.is_restarted_by(code.first)
-                    && (code.symbol.is_none() || draft.has_heading || code.symbol == draft.name) =>
+                    && (code.symbol.is_none()
+                        || draft.has_heading
+                        || code.symbol == draft.name) =>
             {
                 draft
             }
@@ -262,7 +267,9 @@ impl Scanner {
         let is_signature = name.ends_with(')') || name.starts_with("_Z");
         let is_inside = self.sass.as_ref().is_some_and(|draft| {
             let is_open = draft.code.is_convincing && !draft.code.is_closed;
-            draft.has_heading || !is_signature && (is_open || draft.name.is_some() && draft.code.instructions == 0)
+            draft.has_heading
+                || !is_signature
+                    && (is_open || draft.name.is_some() && draft.code.instructions == 0)
         });
         if !is_inside && self.ptx.as_ref().is_none_or(|region| region.is_closed) {
             self.fresh_draft(here, |_| false).name = Some(name);
@@ -276,14 +283,16 @@ impl Scanner {
             (Heading::Function(name), _) => {
                 self.end_ptx_keeping_draft(offset);
                 let usage = self.usage.get(&name).copied();
-                let keeps = |it: &Draft| it.has_heading && it.name.as_ref().is_none_or(|it| *it == name);
+                let keeps =
+                    |it: &Draft| it.has_heading && it.name.as_ref().is_none_or(|it| *it == name);
                 let draft = self.fresh_draft(here, keeps);
                 (draft.name, draft.has_heading) = (Some(name), true);
                 draft.resources = usage.unwrap_or(draft.resources);
             }
             (Heading::EntryAddress(address), _) => {
                 self.end_ptx_keeping_draft(offset);
-                let draft = self.fresh_draft(here, |it| it.has_heading && it.entry_address.is_none());
+                let draft =
+                    self.fresh_draft(here, |it| it.has_heading && it.entry_address.is_none());
                 (draft.entry_address, draft.has_heading) = (Some(address), true);
             }
             (Heading::CodeFor(arch), _) => {
@@ -326,14 +335,18 @@ impl Scanner {
                 self.end_both(offset);
                 self.units.start_member(member);
             }
-            Landmark::FatbinArch(arch) => self.units.opening().into_iter().for_each(|it| it.arch = Some(arch)),
+            Landmark::FatbinArch(arch) => {
+                self.units.opening().into_iter().for_each(|it| it.arch = Some(arch))
+            }
             Landmark::Identifier(name) => {
                 if let Some(section) = self.units.opening() {
                     section.identifier = Some(name);
                 }
             }
             Landmark::UsageOf(name) => self.usage_of = Some(name),
-            Landmark::Usage(usage) => self.usage.extend(self.usage_of.take().map(|name| (name, usage))),
+            Landmark::Usage(usage) => {
+                self.usage.extend(self.usage_of.take().map(|name| (name, usage)))
+            }
             Landmark::Fence => self.end_both(offset),
             Landmark::PtxVersion => self.start_ptx(preamble.unwrap_or(here), false),
             Landmark::PtxFunction if self.ptx.as_ref().is_none_or(|it| it.is_fragment) => {

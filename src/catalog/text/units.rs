@@ -53,7 +53,8 @@ impl Units {
 
     fn settle(&mut self) {
         let Some(Section { language, arch, identifier }) = self.opening.take() else { return };
-        let is_renamed = identifier.is_some() && self.identifier.is_some() && identifier != self.identifier;
+        let is_renamed =
+            identifier.is_some() && self.identifier.is_some() && identifier != self.identifier;
         let is_repeated = self.sections.contains(&(language, arch));
         if std::mem::take(&mut self.starts_member) || is_renamed || is_repeated || self.count == 0 {
             self.count += 1;
