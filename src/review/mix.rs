@@ -1,0 +1,62 @@
+use std::cmp::Reverse;
+use std::fmt;
+
+use clap::ValueEnum;
+
+use crate::isa::{Class, Function, Instruction};
+
+/// How many instructions there are of each class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mix([u32; Class::Unknown as usize + 1]);
+
+impl Default for Mix {
+    fn default() -> Self {
+        Mix([0; _])
+    }
+}
+
+impl Mix {
+    /// Of a whole function, without its padding.
+    pub fn of(function: &Function) -> Self {
+        let mut mix = Mix::default();
+        mix.count(&function.instructions[..function.padding_start()]);
+        mix
+    }
+
+    pub(super) fn count(&mut self, instructions: &[Instruction]) {
+        instructions.iter().for_each(|each| self.0[each.opcode.class as usize] += 1);
+    }
+
+    pub(super) fn add(&mut self, other: &Mix) {
+        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+    }
+
+    pub fn total(&self) -> u32 {
+        self.0.iter().sum()
+    }
+
+    /// The classes that occur, the commonest first.
+    pub fn ranked(&self) -> Vec<(Class, u32)> {
+        let counted = Class::value_variants().iter().map(|class| (*class, self.0[*class as usize]));
+        let mut ranked: Vec<_> = counted.filter(|(_, count)| *count > 0).collect();
+        ranked.sort_by_key(|(_, count)| Reverse(*count));
+        ranked
+    }
+}
+
+/// `48 fp32, 6 local-load, 1 branch`
+impl fmt::Display for Mix {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for (place, (class, count)) in self.ranked().into_iter().enumerate() {
+            let name = class.to_possible_value().expect("no class is hidden");
+            write!(out, "{}{count} {}", if place == 0 { "" } else { ", " }, name.get_name())?;
+        }
+        Ok(())
+    }
+}
+
+impl serde::Serialize for Mix {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.ranked())
+    }
+}

@@ -1,0 +1,163 @@
+//! From a register in an instruction to where its value is made and used.
+
+use rustc_hash::FxHashSet;
+
+use crate::flow::{Flow, Origin, Ssa, Touch, ValueId};
+use crate::isa::{Access, Function, Language, RegisterFile, Via, accesses};
+use crate::text::Span;
+use crate::{ptx, sass};
+
+/// A register as an instruction's text names it, with the rest of its pair or quad.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// The register's name, in the function's text.
+    pub span: Span,
+    pub access: Access,
+}
+
+impl Mention {
+    /// Whether the two have a register in common.
+    pub fn overlaps(self, other: Mention) -> bool {
+        self.access.covers(other.access.register) || other.access.covers(self.access.register)
+    }
+
+    /// `R4`, or `R4..R7` for a run.
+    pub fn name(self, function: &Function) -> String {
+        let first = function.str(self.span);
+        let last = self.access.register.plus(u32::from(self.access.count) - 1).index;
+        match (self.access.count, self.access.register.file) {
+            (2.., RegisterFile::General) => format!("{first}..R{last}"),
+            (2.., RegisterFile::Uniform) => format!("{first}..UR{last}"),
+            _ => first.to_owned(),
+        }
+    }
+}
+
+/// The registers that an instruction names, from left to right.
+pub fn mentions(function: &Function, index: usize) -> Vec<Mention> {
+    let instruction = &function.instructions[index];
+    let mut found: Vec<_> = (accesses(function, instruction).iter())
+        .filter_map(|&access| {
+            let within = match access.via {
+                Via::Operand(place) => function.operands(instruction)[usize::from(place)].span,
+                Via::Guard => {
+                    Span { start: instruction.span.start, end: instruction.mnemonic.start }
+                }
+                Via::Implied => return None,
+            };
+            Some(Mention { span: name_within(function, within, access).unwrap_or(within), access })
+        })
+        .collect();
+    found.sort_by_key(|each| each.span.start);
+    found.dedup_by_key(|each| each.span);
+    found
+}
+
+/// Narrows `desc[UR4][R2.64+0x10]` to `R2`.
+fn name_within(function: &Function, within: Span, access: Access) -> Option<Span> {
+    let text = function.str(within);
+    let name = match function.language {
+        Language::Ptx => {
+            let name = function.str(function.registers.get(access.register.index as usize)?.name);
+            let mut words = ptx::tokens(text.as_bytes(), 0..text.len()).map(|(_, range)| range);
+            words.find(|range| text.get(range.clone()) == Some(name))?
+        }
+        Language::Sass => sass::tokens(text).find_map(|(_, range)| {
+            let name = text[range.clone()].split('.').next()?;
+            let is_it = sass::register_named(name) == Some(access.register);
+            is_it.then(|| range.start..range.start + name.len())
+        })?,
+    };
+    Some(Span::from(within.start as usize + name.start..within.start as usize + name.end))
+}
+
+/// Def-use in both directions.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub ssa: Ssa,
+    /// Each value with an instruction that reads it, sorted.
+    readers: Vec<(ValueId, u32)>,
+    /// Each value with a merge or guarded write that may pass it on, sorted.
+    heirs: Vec<(ValueId, u32)>,
+}
+
+fn listed(pairs: &[(ValueId, u32)], value: ValueId) -> impl Iterator<Item = u32> {
+    let rest = &pairs[pairs.partition_point(|each| each.0 < value)..];
+    rest.iter().take_while(move |each| each.0 == value).map(|each| each.1)
+}
+
+fn in_order(instructions: impl Iterator<Item = usize>) -> Vec<usize> {
+    let mut instructions: Vec<_> = instructions.collect();
+    instructions.sort_unstable();
+    instructions.dedup();
+    instructions
+}
+
+/// `values`, and all that `next` leads to from them.
+fn closure<Next: Iterator<Item = ValueId>>(
+    values: impl Iterator<Item = ValueId>,
+    next: impl Fn(ValueId) -> Next,
+) -> impl Iterator<Item = ValueId> {
+    let mut seen = FxHashSet::from_iter(values);
+    let mut pending = Vec::from_iter(seen.iter().copied());
+    while let Some(value) = pending.pop() {
+        pending.extend(next(value).filter(|value| seen.insert(*value)));
+    }
+    seen.into_iter()
+}
+
+impl Trace {
+    pub fn of(function: &Function, flow: &Flow) -> Self {
+        let ssa = Ssa::of(function, flow);
+        let mut readers: Vec<_> = (0..function.instructions.len())
+            .flat_map(|index| ssa.reads(index).iter().map(move |read| (read.value, index as u32)))
+            .collect();
+        let mut heirs: Vec<_> = (ssa.values.iter().zip(0..))
+            .flat_map(|(value, id)| value.alternatives().map(move |earlier| (earlier, id)))
+            .collect();
+        readers.sort_unstable();
+        heirs.sort_unstable();
+        Trace { ssa, readers, heirs }
+    }
+
+    fn values(&self, index: usize, access: Access) -> impl Iterator<Item = ValueId> {
+        let touches = if access.is_write { self.ssa.writes(index) } else { self.ssa.reads(index) };
+        touches.iter().filter(move |each| access.covers(each.register)).map(|each| each.value)
+    }
+
+    /// The instructions that may have made what `access` reads; for a write, `index` itself.
+    /// Empty for a value that the function was given.
+    pub fn definitions(&self, index: usize, access: Access) -> Vec<usize> {
+        if access.is_write { vec![index] } else { self.writers(self.values(index, access)) }
+    }
+
+    /// The instructions that may read the value that `access` reads or writes.
+    pub fn uses(&self, index: usize, access: Access) -> Vec<usize> {
+        self.readers(self.values(index, access))
+    }
+
+    /// The instructions that may have made one of an instruction's reads.
+    pub(super) fn producers(&self, index: usize, wanted: impl Fn(&Touch) -> bool) -> Vec<usize> {
+        self.writers(
+            self.ssa.reads(index).iter().filter(|read| wanted(read)).map(|read| read.value),
+        )
+    }
+
+    /// The instructions that may read one of an instruction's results.
+    pub fn consumers(&self, index: usize) -> Vec<usize> {
+        self.readers(self.ssa.writes(index).iter().map(|write| write.value))
+    }
+
+    fn writers(&self, values: impl Iterator<Item = ValueId>) -> Vec<usize> {
+        let reaching = closure(values, |value| self.ssa.value(value).alternatives());
+        in_order(reaching.filter_map(|value| match self.ssa.value(value).origin {
+            Origin::Write { instruction, .. } => Some(instruction),
+            _ => None,
+        }))
+    }
+
+    fn readers(&self, values: impl Iterator<Item = ValueId>) -> Vec<usize> {
+        let reached = closure(values, |value| listed(&self.heirs, value).map(ValueId));
+        in_order(reached.flat_map(|value| listed(&self.readers, value)).map(|index| index as usize))
+    }
+}

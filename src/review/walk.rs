@@ -1,0 +1,36 @@
+//! Following every path from an instruction, forwards or backwards.
+
+use crate::flow::Cfg;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Forwards,
+    Backwards,
+}
+
+/// Shows `goes_on` the instructions on each path from `start`, until it returns false for that
+/// path. `start` itself is shown only if a loop leads back to it.
+pub fn walk(cfg: &Cfg, start: usize, direction: Direction, mut goes_on: impl FnMut(usize) -> bool) {
+    let first = cfg.block_of(start);
+    let whole = |block: usize| cfg.blocks[block].instructions.clone();
+    let rest = match direction {
+        Direction::Forwards => start + 1..whole(first).end,
+        Direction::Backwards => whole(first).start..start,
+    };
+    let mut seen = vec![false; cfg.blocks.len()];
+    let mut pending = vec![(first, rest)];
+    while let Some((block, mut instructions)) = pending.pop() {
+        let mut enter = |next: usize| {
+            if !std::mem::replace(&mut seen[next], true) {
+                pending.push((next, whole(next)));
+            }
+        };
+        if direction == Direction::Forwards {
+            if instructions.all(&mut goes_on) {
+                cfg.successors(block).for_each(enter);
+            }
+        } else if instructions.rev().all(&mut goes_on) {
+            cfg.blocks[block].predecessors.iter().for_each(|from| enter(*from));
+        }
+    }
+}
