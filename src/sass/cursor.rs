@@ -49,13 +49,8 @@ impl<'a> Cursor<'a> {
             }
             self.at += 8;
         }
-        loop {
-            match self.rest() {
-                [b' ' | b'\t' | b'\r', ..] => self.at += 1,
-                // Web pages paste their blanks as no-break spaces.
-                [0xc2, 0xa0, ..] => self.at += 2,
-                _ => break,
-            }
+        while matches!(self.peek(), b' ' | b'\t' | b'\r') {
+            self.at += 1;
         }
     }
 

@@ -93,7 +93,7 @@ pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
         cursor
             .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'?'));
     }
-    let is_word_end = matches!(cursor.peek(), b' ' | b'\t' | b'\r' | b';' | b'}' | b'"' | 0xc2 | 0)
+    let is_word_end = matches!(cursor.peek(), b' ' | b'\t' | b'\r' | b';' | b'}' | b'"' | 0)
         || Some(cursor.peek()) == found.field_end;
     if base.len() < 2 || !is_word_end {
         return false;
@@ -227,10 +227,7 @@ impl Statement {
                 end = end.min(mark);
             }
         }
-        let mut text = &line[self.body.start..end];
-        while let [rest @ .., b' ' | b'\t' | b'\r'] | [rest @ .., 0xc2, 0xa0] = text {
-            text = rest;
-        }
+        let text = line[self.body.start..end].trim_ascii_end();
         tail.text = self.body.start..self.body.start + text.len();
         if self.field_end.is_none() {
             read_remarks(Cursor { line, at: self.body.end }, &mut tail);

@@ -9,7 +9,8 @@ use anyhow::{Result, ensure};
 use memchr::{memchr, memrchr};
 
 use super::source::Reader;
-use super::{Source, line_around, remove_colour};
+use super::decoration::remove_styling;
+use super::{Source, line_around};
 use crate::cancel::Cancel;
 
 /// The longest line that is read.
@@ -144,12 +145,7 @@ impl<'a> Blocks<'a> {
             bytes = &mut bytes[..length];
         }
         self.taken += bytes.len();
-        let mut clean = 0;
-        while let Some(escape) = memchr(0x1b, &bytes[clean..]) {
-            let line = line_around(bytes, clean + escape);
-            clean = line.end;
-            remove_colour(&mut bytes[line]);
-        }
+        remove_styling(bytes);
         Ok((!bytes.is_empty()).then_some(Block { offset, bytes }))
     }
 }

@@ -1,7 +1,9 @@
 //! What logs, terminals and Markdown add around a listing.
 
 use logos::Logos;
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2};
+
+use super::line_around;
 
 /// The pieces that may stand before a line's own text, in any order.
 #[derive(Logos, PartialEq)]
@@ -46,37 +48,44 @@ fn github_columns(line: &[u8]) -> usize {
     if is_date { after } else { 0 }
 }
 
-/// Takes colour escapes out of one line and fills its end with blanks, so that offsets hold.
-pub fn remove_colour(line: &mut [u8]) {
-    let Some(mut kept) = memchr(0x1b, line) else { return };
-    let mut next = kept;
-    while next < line.len() {
-        if let [0x1b, b'[', rest @ ..] = &line[next..] {
-            let digits = rest.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
-            if matches!(rest.get(digits), Some(b'm' | b'K')) {
-                next += digits + 3;
-                continue;
-            }
+/// Removes colour escapes, and turns a web page's no-break spaces into blanks.
+/// Every line keeps its place and its length, so that offsets hold.
+pub fn remove_styling(text: &mut [u8]) {
+    let mut clean = 0;
+    while let Some(found) = memchr2(0x1b, 0xa0, &text[clean..]) {
+        let line = line_around(text, clean + found);
+        clean = line.end;
+        let line = &mut text[line];
+        let (mut kept, mut next) = (0, 0);
+        while next < line.len() {
+            let (byte, length) = match &line[next..] {
+                [0x1b, b'[', rest @ ..] => {
+                    let digits = rest.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
+                    if matches!(rest.get(digits), Some(b'm' | b'K')) {
+                        next += digits + 3;
+                        continue;
+                    }
+                    (0x1b, 1)
+                }
+                [0xc2, 0xa0, ..] => (b' ', 2),
+                other => (other[0], 1),
+            };
+            line[kept] = byte;
+            (kept, next) = (kept + 1, next + length);
         }
-        line[kept] = line[next];
-        (kept, next) = (kept + 1, next + 1);
+        line[kept..].fill(b' ');
     }
-    line[kept..].fill(b' ');
 }
 
-/// Blanks out colour and log prefixes. Every line keeps its place and its length.
+/// Blanks out styling and log prefixes. Every line keeps its place and its length.
 pub fn undecorate(text: &mut [u8]) {
-    let has_colour = memchr(0x1b, text).is_some();
+    remove_styling(text);
     let mut start = 0;
     while start < text.len() {
         let end = memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
-        let line = &mut text[start..end];
-        if has_colour {
-            remove_colour(line);
-        }
-        if !line.first().is_some_and(|first| matches!(first, b' ' | b'\t')) {
-            let prefix = log_prefix(line);
-            line[..prefix].fill(b' ');
+        if !text[start].is_ascii_whitespace() {
+            let prefix = log_prefix(&text[start..end]);
+            text[start..start + prefix].fill(b' ');
         }
         start = end + 1;
     }

@@ -8,7 +8,7 @@ mod source;
 mod span;
 
 pub use blocks::{Block, map_blocks};
-pub use decoration::{log_prefix, remove_colour, undecorate};
+pub use decoration::{log_prefix, undecorate};
 pub use lines::{count_line_feeds, line_around, lines, push_collapsed};
 pub use printable::{printable, printable_char};
 pub use source::Source;

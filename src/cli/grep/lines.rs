@@ -1,0 +1,166 @@
+//! Hits as text: under headings for a person, or one to a line for a pipe.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use crate::catalog::{Entry, display_name, short_name};
+use crate::isa::Language;
+use crate::render::{Line, Mark, Painter, Role, highlight};
+use crate::text::printable;
+use crate::workspace::grep::{Counterpart, Hit, Hits, Request};
+
+/// The room for a name that is repeated on every line.
+const NAME_WIDTH: usize = 60;
+
+pub struct LinePrinter<'a> {
+    pub request: &'a Request,
+    pub painter: Painter,
+    pub has_headings: bool,
+    /// The file printed last, and whether that was inside a function.
+    pub last: Option<(Arc<str>, bool)>,
+}
+
+/// A function's name, architecture and module.
+pub fn describe(entry: &Entry, width: Option<usize>) -> Line {
+    let name = width.map_or_else(|| display_name(&entry.name), |it| short_name(&entry.name, it).into());
+    let mut line = Line::of(Role::Title, name);
+    if let Some(arch) = entry.arch {
+        line.push(Role::Accent, &format!(" {arch}"));
+    }
+    if let Some(module) = entry.module.name.as_ref().filter(|_| width.is_none()) {
+        line.push(Role::Faint, &format!(" [{module}]"));
+    }
+    line
+}
+
+impl LinePrinter<'_> {
+    pub fn print(&mut self, out: &mut impl Write, hits: &Hits) -> io::Result<()> {
+        let mut is_first = self.last.is_none();
+        let place = match &hits.entry {
+            _ if self.has_headings => {
+                is_first = self.headings(out, hits)?;
+                Line::default()
+            }
+            Some(entry) => describe(entry, Some(NAME_WIDTH)),
+            None => Line::default(),
+        };
+        self.last = Some((hits.file.clone(), hits.entry.is_some()));
+        let (file, mut plain) = (printable(&hits.file), Vec::new());
+        for hit in &hits.lines {
+            if hit.follows_gap && !is_first {
+                self.painter.write(out, &Line::of(Role::Rule, "--"))?;
+            }
+            is_first = false;
+            if self.has_headings || self.painter.is_coloured() {
+                self.painter.write(out, &self.styled(hits, hit, &place))?;
+            } else {
+                push_plain(&mut plain, &file, place.text(), hits, hit);
+                out.write_all(&plain)?;
+            }
+            for counterpart in &hit.counterparts {
+                self.painter.write(out, &counterpart_line(counterpart, hits))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Prints the headings that have changed; true if there were any.
+    fn headings(&self, out: &mut impl Write, hits: &Hits) -> io::Result<bool> {
+        let is_new_file = self.last.as_ref().is_none_or(|(file, _)| *file != hits.file);
+        if is_new_file {
+            if self.last.is_some() {
+                writeln!(out)?;
+            }
+            self.painter.write(out, &Line::of(Role::Path, &hits.file))?;
+        }
+        match &hits.entry {
+            Some(entry) => self.painter.write(out, &describe(entry, None))?,
+            None if !is_new_file && matches!(self.last, Some((_, true))) => {
+                self.painter.write(out, &Line::of(Role::Faint, "outside any function"))?;
+            }
+            None => return Ok(is_new_file),
+        }
+        Ok(true)
+    }
+
+    fn styled(&self, hits: &Hits, hit: &Hit, place: &Line) -> Line {
+        let separator = if hit.is_match { ':' } else { '-' };
+        let mut line = Line::default();
+        if self.has_headings {
+            line.push(Role::Faint, &format!("{:>7}{separator} ", hit.line));
+            if hits.entry.as_ref().is_some_and(|entry| entry.language == Language::Sass) {
+                let offset = hit.offset.map(|offset| format!("{offset:04x}")).unwrap_or_default();
+                line.push(Role::Faint, &format!("{offset:>4}  "));
+            }
+        } else {
+            line.push(Role::Path, &hits.file);
+            line.push(Role::Faint, &format!("{separator}{}{separator}", hit.line));
+            if hits.entry.is_some() {
+                line.append(place);
+                let offset = hit.offset.map(|offset| format!(" +{offset:#x}")).unwrap_or_default();
+                line.push(Role::Faint, &format!("{offset}{separator} "));
+            }
+        }
+        let start = line.text().len();
+        let inline = self.request.inline_asm.then_some(Language::Ptx);
+        match hits.entry.as_ref().map(|entry| entry.language).or(inline) {
+            Some(language) if !self.request.raw => highlight(&mut line, language, hits.text(hit)),
+            _ => line.push(Role::Plain, hits.text(hit)),
+        }
+        if !hits.note(hit).is_empty() {
+            line.push(Role::Comment, &format!("  {}", hits.note(hit)));
+        }
+        if let Some(pattern) = self.request.query.pattern.as_ref().filter(|_| hit.is_match) {
+            let found: Vec<_> = pattern.find_all(&line.text()[start..]).take(1000).collect();
+            found.into_iter().for_each(|it| line.mark(start + it.start..start + it.end, Mark::Match));
+        }
+        line
+    }
+}
+
+/// What `styled` gives without headings or colour, at the speed that a million hits need.
+fn push_plain(out: &mut Vec<u8>, file: &str, place: &str, hits: &Hits, hit: &Hit) {
+    let separator = if hit.is_match { b':' } else { b'-' };
+    out.clear();
+    out.extend_from_slice(file.as_bytes());
+    out.push(separator);
+    push_number::<10>(out, hit.line);
+    out.push(separator);
+    if hits.entry.is_some() {
+        out.extend_from_slice(place.as_bytes());
+        if let Some(offset) = hit.offset {
+            out.extend_from_slice(b" +0x");
+            push_number::<16>(out, offset.into());
+        }
+        out.extend_from_slice(&[separator, b' ']);
+    }
+    out.extend_from_slice(printable(hits.text(hit)).as_bytes());
+    if !hits.note(hit).is_empty() {
+        out.extend_from_slice(b"  ");
+        out.extend_from_slice(printable(hits.note(hit)).as_bytes());
+    }
+    out.push(b'\n');
+}
+
+fn push_number<const RADIX: u64>(out: &mut Vec<u8>, mut number: u64) {
+    let (mut digits, mut start) = ([0; 20], 20);
+    while number > 0 || start == 20 {
+        start -= 1;
+        digits[start] = b"0123456789abcdef"[(number % RADIX) as usize];
+        number /= RADIX;
+    }
+    out.extend_from_slice(&digits[start..]);
+}
+
+fn counterpart_line(counterpart: &Counterpart, hits: &Hits) -> Line {
+    let Counterpart { file, line: number, arch, offset, text, method, sure } = counterpart;
+    let is_from_sass = hits.entry.as_ref().is_some_and(|entry| entry.language == Language::Sass);
+    let (word, language) = if is_from_sass { ("from", Language::Ptx) } else { ("became", Language::Sass) };
+    let mut line = Line::of(Role::Faint, format_args!("{word:>15} "));
+    highlight(&mut line, language, text);
+    let mut place = format!("  {file}:{number}");
+    place.extend(arch.filter(|_| !is_from_sass).map(|arch| format!(" {arch}")));
+    place.extend(offset.map(|offset| format!(" +{offset:#x}")));
+    let doubt = if *sure { "" } else { ", not sure" };
+    line.with(Role::Faint, format_args!("{place} ({}{doubt})", method.name()))
+}

@@ -1,0 +1,208 @@
+//! Searching raw text a block at a time: find a candidate in the buffer, then read its line.
+
+use std::ops::Range;
+
+use super::Pattern;
+use crate::sass::{Address, Line};
+use crate::text::{Block, count_line_feeds, line_around, log_prefix, push_collapsed};
+
+/// How many lines to show around a hit.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Context {
+    pub before: usize,
+    pub after: usize,
+}
+
+/// A line's text as it is matched and printed. Ranges are into a buffer beside it.
+#[derive(Clone, Debug, Default)]
+pub struct Shown {
+    pub text: Range<u32>,
+    /// The comment or annotation beside an instruction.
+    pub note: Range<u32>,
+    pub address: Option<Address>,
+    pub is_instruction: bool,
+    /// It is SASS beyond doubt, and has lost its columns. Any other line is as it was written.
+    pub is_tidy: bool,
+}
+
+impl Shown {
+    /// Appends a line that is known to be inside a function; `None` if it only holds an encoding.
+    pub fn tidied(line: &[u8], out: &mut Vec<u8>) -> Option<Shown> {
+        Shown::of(line, Line::read(line), out)
+    }
+
+    fn of(line: &[u8], parsed: Line, out: &mut Vec<u8>) -> Option<Shown> {
+        let mut push = |text: &[u8]| {
+            let start = out.len() as u32;
+            push_collapsed(out, text);
+            start..out.len() as u32
+        };
+        let tidy = Shown { is_tidy: true, ..Shown::default() };
+        match parsed {
+            Line::Blank | Line::Encoding(_) => None,
+            Line::Instruction(statement) => {
+                let mut tail = statement.tail(line);
+                let others = std::iter::successors(statement.next_on_line(line), |it| it.next_on_line(line));
+                tail.text.end = others.last().map_or(tail.text.end, |last| last.tail(line).text.end);
+                let note = if tail.annotation.is_empty() { tail.comment } else { tail.annotation };
+                let (text, address) = (push(&line[tail.text]), statement.address);
+                Some(Shown { text, note: push(&line[note]), address, is_instruction: true, ..tidy })
+            }
+            _ => Some(Shown { text: push(&line[log_prefix(line)..]), ..tidy }),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FoundLine {
+    /// Of its first byte, in the whole text.
+    pub offset: u64,
+    /// Line feeds before it in the block.
+    pub line: u32,
+    pub shown: Shown,
+    /// Else it is, or may prove to be, context.
+    pub is_match: bool,
+    /// Lines were passed over just before it.
+    pub follows_gap: bool,
+}
+
+#[derive(Default)]
+pub struct FoundLines {
+    pub lines: Vec<FoundLine>,
+    pub text: Vec<u8>,
+    /// Lines were passed over after the last one.
+    pub ends_in_gap: bool,
+}
+
+/// The matching lines of a block with their context. Those at its two ends come too, since they
+/// may be context for its neighbours. `is_raw` matches and keeps whole lines.
+pub fn find_lines(
+    block: &Block,
+    pattern: &Pattern,
+    invert: bool,
+    is_raw: bool,
+    context: Context,
+) -> FoundLines {
+    let mut finder = Finder {
+        block,
+        pattern,
+        invert,
+        is_raw,
+        found: FoundLines::default(),
+        done: 0,
+        counted: (0, 0),
+    };
+    let (bytes, has_context) = (block.bytes, context != Context::default());
+    let mut at = finder.take_following(context.after);
+    while at < bytes.len() {
+        let candidate = if invert { Some(at) } else { pattern.next_candidate(bytes, at) };
+        let Some(candidate) = candidate else { break };
+        let range = line_around(bytes, candidate);
+        at = range.end + 1;
+        if range.start < bytes.len() && let Some(mut found) = finder.read(range.clone(), true) {
+            found.follows_gap = has_context && finder.take_preceding(range.start, context.before);
+            finder.keep(found, range);
+            at = finder.take_following(context.after);
+        }
+    }
+    finder.found.ends_in_gap = has_context && finder.take_preceding(bytes.len(), context.before);
+    finder.found
+}
+
+struct Finder<'a> {
+    block: &'a Block<'a>,
+    pattern: &'a Pattern,
+    invert: bool,
+    is_raw: bool,
+    found: FoundLines,
+    /// Where the line after the last one kept starts.
+    done: usize,
+    /// A position, and the line feeds before it.
+    counted: (usize, u32),
+}
+
+impl Finder<'_> {
+    /// Reads and tests one line. `None` for one that is never shown, or is not wanted.
+    fn read(&mut self, range: Range<usize>, only_match: bool) -> Option<FoundLine> {
+        let line = &self.block.bytes[range.clone()];
+        let (pattern, out) = (self.pattern, &mut self.found.text);
+        let start = out.len();
+        let parsed = Line::read(line);
+        let (is_tidy, address) = match &parsed {
+            Line::Encoding(_) if !self.is_raw => return None,
+            Line::Instruction(statement) => (!self.is_raw && statement.is_convincing(line), statement.address),
+            _ => (false, None),
+        };
+        let mut shown = Shown::of(line, parsed, out).unwrap_or_default();
+        let part = |range: &Range<u32>| &out[range.start as usize..range.end as usize];
+        let mut matches = match shown.is_instruction {
+            true => pattern.matches_statement(part(&shown.text))
+                || !shown.note.is_empty() && pattern.is_match(part(&shown.note)),
+            false => !shown.text.is_empty() && pattern.is_match(part(&shown.text)),
+        };
+        if !is_tidy {
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
+            matches = matches || pattern.is_match(line);
+            out.truncate(start);
+            out.extend_from_slice(line);
+            let text = start as u32..out.len() as u32;
+            shown = Shown { text, note: 0..0, address, is_tidy: self.is_raw, ..shown };
+        }
+        let is_match = matches != self.invert;
+        if only_match && !is_match {
+            out.truncate(start);
+            return None;
+        }
+        let offset = self.block.offset + range.start as u64;
+        Some(FoundLine { offset, line: 0, shown, is_match, follows_gap: false })
+    }
+
+    fn keep(&mut self, mut found: FoundLine, range: Range<usize>) {
+        let (position, feeds) = self.counted;
+        found.line = feeds + count_line_feeds(&self.block.bytes[position..range.start]) as u32;
+        self.counted = (range.end, found.line);
+        self.done = range.end + 1;
+        self.found.lines.push(found);
+    }
+
+    /// Keeps lines until `count` in a row have not matched; returns where the next starts.
+    fn take_following(&mut self, count: usize) -> usize {
+        let mut left = count;
+        while left > 0 && self.done < self.block.bytes.len() {
+            let range = line_around(self.block.bytes, self.done);
+            self.done = range.end + 1;
+            if let Some(found) = self.read(range.clone(), false) {
+                left = if found.is_match { count } else { left - usize::from(!is_blank(&found, &self.found)) };
+                self.keep(found, range);
+            }
+        }
+        self.done
+    }
+
+    /// Keeps up to `count` lines before `end`. True if a gap remains that none of them marks.
+    fn take_preceding(&mut self, mut end: usize, count: usize) -> bool {
+        let mut lines = Vec::new();
+        let (mut left, mut is_gap) = (count, false);
+        while end > self.done && !is_gap {
+            let range = line_around(self.block.bytes, end - 1);
+            end = range.start;
+            if left == 0 {
+                is_gap = self.is_raw || !matches!(Line::read(&self.block.bytes[range]), Line::Encoding(_));
+            } else if let Some(found) = self.read(range.clone(), false) {
+                left -= usize::from(!is_blank(&found, &self.found));
+                lines.push((found, range));
+            }
+        }
+        for (mut found, range) in lines.into_iter().rev() {
+            found.follows_gap = std::mem::take(&mut is_gap);
+            self.keep(found, range);
+        }
+        is_gap
+    }
+}
+
+/// Blank lines are left out inside functions, so they cannot be counted on as context.
+fn is_blank(line: &FoundLine, found: &FoundLines) -> bool {
+    let text = &line.shown.text;
+    found.text[text.start as usize..text.end as usize].trim_ascii().is_empty()
+}

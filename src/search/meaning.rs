@@ -1,0 +1,148 @@
+//! Filters by what an instruction does.
+
+use std::str::FromStr;
+
+use clap::ValueEnum;
+
+use crate::flow::Flow;
+use crate::isa::{Class, Function, Instruction, Language, Opcode, Register, RegisterFile, accesses};
+use crate::sass::register_named;
+
+/// One class, or a family of them such as `local-memory`.
+#[derive(Clone, Copy, Debug)]
+pub enum ClassFilter {
+    One(Class),
+    Family(fn(Class) -> bool),
+}
+
+type Family = (&'static str, fn(Class) -> bool);
+
+const FAMILIES: [Family; 7] = [
+    ("memory", Class::is_memory),
+    ("load", Class::is_load),
+    ("store", Class::is_store),
+    ("global-memory", |class| matches!(class, Class::GlobalLoad | Class::GlobalStore)),
+    ("shared-memory", |class| matches!(class, Class::SharedLoad | Class::SharedStore)),
+    ("local-memory", |class| matches!(class, Class::LocalLoad | Class::LocalStore)),
+    ("control-flow", Class::is_control_flow),
+];
+
+impl ClassFilter {
+    pub fn names() -> impl Iterator<Item = String> {
+        let classes = Class::value_variants().iter().filter_map(Class::to_possible_value);
+        let families = FAMILIES.iter().map(|(name, _)| (*name).to_owned());
+        families.chain(classes.map(|class| class.get_name().to_owned()))
+    }
+
+    fn takes(self, class: Class) -> bool {
+        match self {
+            ClassFilter::One(wanted) => wanted == class,
+            ClassFilter::Family(has) => has(class),
+        }
+    }
+}
+
+impl FromStr for ClassFilter {
+    type Err = String;
+
+    /// `local` is short for `local-memory`.
+    fn from_str(name: &str) -> Result<Self, String> {
+        let name = name.to_lowercase().replace([' ', '_'], "-");
+        let is_named = |full: &str| full == name || full.strip_suffix("-memory") == Some(&name);
+        let family = FAMILIES.iter().find(|(full, _)| is_named(full));
+        (family.map(|(_, has)| ClassFilter::Family(*has)))
+            .or_else(|| <Class as ValueEnum>::from_str(&name, false).ok().map(ClassFilter::One))
+            .ok_or_else(|| format!("the classes are {}", Self::names().collect::<Vec<_>>().join(", ")))
+    }
+}
+
+/// An instruction passes if it meets one entry of each list that has any.
+#[derive(Clone, Debug, Default)]
+pub struct Meaning {
+    /// `LDG`, or `LDG.128` for one with that modifier. Lower case matches either case.
+    pub opcodes: Vec<String>,
+    pub classes: Vec<ClassFilter>,
+    /// Register names, such as `R2` or `%rd4`.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    /// Read or written.
+    pub registers: Vec<String>,
+    pub in_loop: bool,
+}
+
+impl Meaning {
+    /// Checks that a word can name a register in either language.
+    pub fn register(name: &str) -> Result<String, String> {
+        let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"%$_".contains(&byte);
+        match register_named(&name.to_uppercase()) {
+            Some(register) if register.is_fixed() => {
+                Err(format!("{name} holds no value; search for it as a pattern"))
+            }
+            _ if name.is_empty() || !name.bytes().all(is_name) => {
+                Err("a register is named like R2, UR4, P0 or %rd1".to_owned())
+            }
+            _ => Ok(name.to_owned()),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.opcodes.is_empty() && self.classes.is_empty() && !self.needs_function()
+    }
+
+    /// Whether it asks more than an opcode alone can tell.
+    pub fn needs_function(&self) -> bool {
+        self.in_loop || [&self.reads, &self.writes, &self.registers].iter().any(|it| !it.is_empty())
+    }
+
+    /// The part of the test that a mnemonic answers.
+    pub fn takes_mnemonic(&self, language: Language, mnemonic: &str) -> bool {
+        let is_named = |wanted: &String| {
+            let is_lower = !wanted.bytes().any(|byte| byte.is_ascii_uppercase());
+            let is_same = |a: &str, b: &str| a == b || is_lower && a.eq_ignore_ascii_case(b);
+            let (mut wanted, mut parts) = (wanted.split('.'), mnemonic.split('.'));
+            wanted.next().zip(parts.next()).is_some_and(|(a, b)| is_same(a, b))
+                && wanted.all(|modifier| parts.clone().any(|part| is_same(modifier, part)))
+        };
+        let is_in_class = || {
+            let class = Opcode::of(language, mnemonic).class;
+            self.classes.iter().any(|filter| filter.takes(class))
+        };
+        (self.opcodes.is_empty() || self.opcodes.iter().any(is_named))
+            && (self.classes.is_empty() || is_in_class())
+    }
+
+    /// The test for the instructions of one function, by index.
+    pub fn test<'a>(&'a self, function: &'a Function) -> impl Fn(usize) -> bool + 'a {
+        let flow = std::cell::LazyCell::new(move || Flow::of(function));
+        // The closing branch to itself is a loop that nothing enters.
+        let padding = function.padding_start();
+        let wanted = [(&self.reads, Some(false)), (&self.writes, Some(true)), (&self.registers, None)]
+            .into_iter()
+            .filter(|(names, _)| !names.is_empty())
+            .map(|(names, is_write)| (registers_named(function, names), is_write))
+            .collect::<Vec<_>>();
+        let touches = move |instruction: &Instruction| {
+            wanted.iter().all(|(registers, is_write)| {
+                (accesses(function, instruction).iter())
+                    .filter(|access| is_write.is_none_or(|is_write| access.is_write == is_write))
+                    .any(|access| registers.iter().any(|register| access.covers(*register)))
+            })
+        };
+        move |index| {
+            let instruction = &function.instructions[index];
+            self.takes_mnemonic(function.language, function.str(instruction.mnemonic))
+                && touches(instruction)
+                && (!self.in_loop || index < padding && flow.loop_depth(index) > 0)
+        }
+    }
+}
+
+fn registers_named(function: &Function, names: &[String]) -> Vec<Register> {
+    match function.language {
+        Language::Sass => names.iter().filter_map(|it| register_named(&it.to_uppercase())).collect(),
+        Language::Ptx => (function.registers.iter().zip(0..))
+            .filter(|(register, _)| names.iter().any(|name| name == function.str(register.name)))
+            .map(|(_, index)| Register::new(RegisterFile::Virtual, index))
+            .collect(),
+    }
+}

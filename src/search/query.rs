@@ -1,0 +1,99 @@
+//! A whole question: a pattern, filters by meaning, or both.
+
+use anyhow::{Result, anyhow};
+
+use super::{Meaning, Pattern};
+use crate::isa::{Function, Language, Row, RowKind};
+use crate::text::push_collapsed;
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// Without one, every instruction that the filters take matches.
+    pub pattern: Option<Pattern>,
+    /// Selects what the pattern does not match; without a pattern, what the filters do not take.
+    pub invert: bool,
+    pub meaning: Meaning,
+    pub language: Option<Language>,
+}
+
+impl Query {
+    /// Reads what is typed in the explorer: a smart-case pattern after any of the words
+    /// `op:LDG`, `class:tensor`, `reads:R2`, `writes:R2`, `reg:R2` and `in:loop`.
+    pub fn parse(text: &str) -> Result<Query> {
+        let (mut meaning, mut rest) = (Meaning::default(), text);
+        loop {
+            let (word, after) = rest.split_once(' ').unwrap_or((rest, ""));
+            let Some((key, values)) = word.split_once(':') else { break };
+            let values = values.split(',').filter(|value| !value.is_empty());
+            let registers = || values.clone().map(Meaning::register).collect::<Result<Vec<_>, _>>();
+            let outcome = match key {
+                "op" => Ok(meaning.opcodes.extend(values.map(str::to_owned))),
+                "class" => (values.map(str::parse).collect::<Result<Vec<_>, _>>())
+                    .map(|classes| meaning.classes.extend(classes)),
+                "reads" => registers().map(|names| meaning.reads.extend(names)),
+                "writes" => registers().map(|names| meaning.writes.extend(names)),
+                "reg" => registers().map(|names| meaning.registers.extend(names)),
+                "in" if word == "in:loop" => Ok(meaning.in_loop = true),
+                _ => break,
+            };
+            outcome.map_err(|cause| anyhow!("{word}: {cause}"))?;
+            rest = after.trim_start();
+        }
+        let pattern = (!rest.is_empty()).then(|| Pattern::smart_case(rest)).transpose()?;
+        Ok(Query { pattern, meaning, ..Query::default() })
+    }
+
+    pub fn takes_language(&self, language: Language) -> bool {
+        self.language.is_none_or(|wanted| wanted == language)
+    }
+
+    /// Joins the pattern's verdict and the filters', either of which may be absent.
+    pub(super) fn selects(
+        &self,
+        matches: impl FnOnce(&Pattern) -> bool,
+        has_meaning: impl FnOnce() -> bool,
+    ) -> bool {
+        match &self.pattern {
+            Some(pattern) => matches(pattern) != self.invert && has_meaning(),
+            None => has_meaning() != self.invert,
+        }
+    }
+
+    /// Whether lines that are no instructions can match.
+    pub fn takes_other_lines(&self) -> bool {
+        self.pattern.is_some() && self.meaning.is_empty()
+    }
+
+    /// The rows of a function that match, as indices in order.
+    pub fn rows(&self, function: &Function) -> Vec<usize> {
+        let (has_meaning, mut text) = (self.meaning.test(function), Vec::new());
+        let mut is_match = |row: &Row| {
+            let index = match row.kind {
+                RowKind::Instruction(index) => Some(index as usize),
+                _ if self.takes_other_lines() => None,
+                _ => return false,
+            };
+            let note = index.map_or("", |index| function.str(function.instructions[index].note));
+            let matches = |pattern: &Pattern| {
+                text.clear();
+                push_collapsed(&mut text, function.str(row.span).as_bytes());
+                pattern.matches_statement(&text)
+                    || !note.is_empty() && pattern.is_match(note.as_bytes())
+                    || row.kind == RowKind::Label && pattern.is_match(&[&text[..], b":"].concat())
+            };
+            self.selects(matches, || index.is_none_or(&has_meaning))
+        };
+        let rows = function.rows.iter().enumerate().filter(|_| self.takes_language(function.language));
+        rows.filter(|(_, row)| is_match(row)).map(|(index, _)| index).collect()
+    }
+
+    /// Whether one PTX statement matches, as far as its own text can tell.
+    pub fn takes_ptx_statement(&self, text: &str) -> bool {
+        let mut words = text.split([' ', ';', '{', '}']).filter(|word| !word.is_empty());
+        let mnemonic = words.find(|word| !word.starts_with('@') && !word.ends_with(':'));
+        self.selects(
+            |pattern| pattern.matches_statement(text.as_bytes()),
+            || self.meaning.takes_mnemonic(Language::Ptx, mnemonic.unwrap_or_default()),
+        )
+    }
+}
