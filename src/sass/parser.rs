@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
             }
             Heading::EntryAddress(address) => function.entry_address = Some(address),
             Heading::CodeFor(arch) | Heading::Flags(arch) => {
-                drop(function.arch.get_or_insert(arch))
+                function.arch = function.arch.or(Some(arch))
             }
             Heading::Kernel => function.is_kernel = Some(true),
             _ => {}

@@ -41,7 +41,8 @@ fn skip_through(lexer: &mut Lexer, end: &[u8]) {
 fn quoted(lexer: &mut Lexer) {
     let (rest, mut at) = (lexer.remainder(), 0);
     while at < rest.len() && !matches!(rest[at], b'"' | b'\n') {
-        at += if rest[at..].starts_with(b"\\\r\n") { 3 } else { 1 + usize::from(rest[at] == b'\\') };
+        at +=
+            if rest[at..].starts_with(b"\\\r\n") { 3 } else { 1 + usize::from(rest[at] == b'\\') };
     }
     lexer.bump(rest.len().min(at + 1));
 }
@@ -78,14 +79,16 @@ pub fn inline_statements(source: &[u8]) -> Vec<InlineStatement> {
             Ok(Token::String) => splitter.string(place.start + 1..place.end),
             Ok(Token::RawString) => {
                 let opening = memchr::memchr(b'(', &source[place.clone()]).unwrap_or(0);
-                (place.start + opening + 1..place.end - opening).for_each(|at| splitter.push(source[at], at));
+                (place.start + opening + 1..place.end - opening)
+                    .for_each(|at| splitter.push(source[at], at));
             }
             Ok(Token::End | Token::Close) if depth == 1 || token == Ok(Token::End) => {
                 splitter.end_statement();
                 depth = 0;
             }
             other => {
-                depth = depth + u32::from(other == Ok(Token::Open)) - u32::from(other == Ok(Token::Close));
+                depth = depth + u32::from(other == Ok(Token::Open))
+                    - u32::from(other == Ok(Token::Close));
                 place.for_each(|at| splitter.push(source[at], at));
             }
         }
@@ -126,7 +129,8 @@ impl Splitter<'_> {
             if byte.is_ascii_whitespace() || matches!(byte, b'{' | b'}' | b';') {
                 return;
             }
-            self.counted = (at, self.counted.1 + count_line_feeds(&self.source[self.counted.0..at]));
+            self.counted =
+                (at, self.counted.1 + count_line_feeds(&self.source[self.counted.0..at]));
         }
         self.current.push(byte);
         let is_comment = self.current.starts_with(b"//");

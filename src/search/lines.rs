@@ -42,8 +42,10 @@ impl Shown {
             Line::Blank | Line::Encoding(_) => None,
             Line::Instruction(statement) => {
                 let mut tail = statement.tail(line);
-                let others = std::iter::successors(statement.next_on_line(line), |it| it.next_on_line(line));
-                tail.text.end = others.last().map_or(tail.text.end, |last| last.tail(line).text.end);
+                let others =
+                    std::iter::successors(statement.next_on_line(line), |it| it.next_on_line(line));
+                tail.text.end =
+                    others.last().map_or(tail.text.end, |last| last.tail(line).text.end);
                 let note = if tail.annotation.is_empty() { tail.comment } else { tail.annotation };
                 let (text, address) = (push(&line[tail.text]), statement.address);
                 Some(Shown { text, note: push(&line[note]), address, is_instruction: true, ..tidy })
@@ -99,7 +101,9 @@ pub fn find_lines(
         let Some(candidate) = candidate else { break };
         let range = line_around(bytes, candidate);
         at = range.end + 1;
-        if range.start < bytes.len() && let Some(mut found) = finder.read(range.clone(), true) {
+        if range.start < bytes.len()
+            && let Some(mut found) = finder.read(range.clone(), true)
+        {
             found.follows_gap = has_context && finder.take_preceding(range.start, context.before);
             finder.keep(found, range);
             at = finder.take_following(context.after);
@@ -130,14 +134,18 @@ impl Finder<'_> {
         let parsed = Line::read(line);
         let (is_tidy, address) = match &parsed {
             Line::Encoding(_) if !self.is_raw => return None,
-            Line::Instruction(statement) => (!self.is_raw && statement.is_convincing(line), statement.address),
+            Line::Instruction(statement) => {
+                (!self.is_raw && statement.is_convincing(line), statement.address)
+            }
             _ => (false, None),
         };
         let mut shown = Shown::of(line, parsed, out).unwrap_or_default();
         let part = |range: &Range<u32>| &out[range.start as usize..range.end as usize];
         let mut matches = match shown.is_instruction {
-            true => pattern.matches_statement(part(&shown.text))
-                || !shown.note.is_empty() && pattern.is_match(part(&shown.note)),
+            true => {
+                pattern.matches_statement(part(&shown.text))
+                    || !shown.note.is_empty() && pattern.is_match(part(&shown.note))
+            }
             false => !shown.text.is_empty() && pattern.is_match(part(&shown.text)),
         };
         if !is_tidy {
@@ -172,7 +180,11 @@ impl Finder<'_> {
             let range = line_around(self.block.bytes, self.done);
             self.done = range.end + 1;
             if let Some(found) = self.read(range.clone(), false) {
-                left = if found.is_match { count } else { left - usize::from(!is_blank(&found, &self.found)) };
+                left = if found.is_match {
+                    count
+                } else {
+                    left - usize::from(!is_blank(&found, &self.found))
+                };
                 self.keep(found, range);
             }
         }
@@ -187,7 +199,8 @@ impl Finder<'_> {
             let range = line_around(self.block.bytes, end - 1);
             end = range.start;
             if left == 0 {
-                is_gap = self.is_raw || !matches!(Line::read(&self.block.bytes[range]), Line::Encoding(_));
+                is_gap = self.is_raw
+                    || !matches!(Line::read(&self.block.bytes[range]), Line::Encoding(_));
             } else if let Some(found) = self.read(range.clone(), false) {
                 left -= usize::from(!is_blank(&found, &self.found));
                 lines.push((found, range));

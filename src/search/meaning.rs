@@ -5,7 +5,9 @@ use std::str::FromStr;
 use clap::ValueEnum;
 
 use crate::flow::Flow;
-use crate::isa::{Class, Function, Instruction, Language, Opcode, Register, RegisterFile, accesses};
+use crate::isa::{
+    Class, Function, Instruction, Language, Opcode, Register, RegisterFile, accesses,
+};
 use crate::sass::register_named;
 
 /// One class, or a family of them such as `local-memory`.
@@ -52,7 +54,9 @@ impl FromStr for ClassFilter {
         let family = FAMILIES.iter().find(|(full, _)| is_named(full));
         (family.map(|(_, has)| ClassFilter::Family(*has)))
             .or_else(|| <Class as ValueEnum>::from_str(&name, false).ok().map(ClassFilter::One))
-            .ok_or_else(|| format!("the classes are {}", Self::names().collect::<Vec<_>>().join(", ")))
+            .ok_or_else(|| {
+                format!("the classes are {}", Self::names().collect::<Vec<_>>().join(", "))
+            })
     }
 }
 
@@ -116,11 +120,12 @@ impl Meaning {
         let flow = std::cell::LazyCell::new(move || Flow::of(function));
         // The closing branch to itself is a loop that nothing enters.
         let padding = function.padding_start();
-        let wanted = [(&self.reads, Some(false)), (&self.writes, Some(true)), (&self.registers, None)]
-            .into_iter()
-            .filter(|(names, _)| !names.is_empty())
-            .map(|(names, is_write)| (registers_named(function, names), is_write))
-            .collect::<Vec<_>>();
+        let wanted =
+            [(&self.reads, Some(false)), (&self.writes, Some(true)), (&self.registers, None)]
+                .into_iter()
+                .filter(|(names, _)| !names.is_empty())
+                .map(|(names, is_write)| (registers_named(function, names), is_write))
+                .collect::<Vec<_>>();
         let touches = move |instruction: &Instruction| {
             wanted.iter().all(|(registers, is_write)| {
                 (accesses(function, instruction).iter())
@@ -139,7 +144,9 @@ impl Meaning {
 
 fn registers_named(function: &Function, names: &[String]) -> Vec<Register> {
     match function.language {
-        Language::Sass => names.iter().filter_map(|it| register_named(&it.to_uppercase())).collect(),
+        Language::Sass => {
+            names.iter().filter_map(|it| register_named(&it.to_uppercase())).collect()
+        }
         Language::Ptx => (function.registers.iter().zip(0..))
             .filter(|(register, _)| names.iter().any(|name| name == function.str(register.name)))
             .map(|(_, index)| Register::new(RegisterFile::Virtual, index))

@@ -28,8 +28,10 @@ impl Query {
             let registers = || values.clone().map(Meaning::register).collect::<Result<Vec<_>, _>>();
             let outcome = match key {
                 "op" => Ok(meaning.opcodes.extend(values.map(str::to_owned))),
-                "class" => (values.map(str::parse).collect::<Result<Vec<_>, _>>())
-                    .map(|classes| meaning.classes.extend(classes)),
+                "class" => {
+                    (values.map(str::parse::<super::ClassFilter>).collect::<Result<Vec<_>, _>>())
+                        .map(|classes| meaning.classes.extend(classes))
+                }
                 "reads" => registers().map(|names| meaning.reads.extend(names)),
                 "writes" => registers().map(|names| meaning.writes.extend(names)),
                 "reg" => registers().map(|names| meaning.registers.extend(names)),
@@ -83,7 +85,8 @@ impl Query {
             };
             self.selects(matches, || index.is_none_or(&has_meaning))
         };
-        let rows = function.rows.iter().enumerate().filter(|_| self.takes_language(function.language));
+        let rows =
+            function.rows.iter().enumerate().filter(|_| self.takes_language(function.language));
         rows.filter(|(_, row)| is_match(row)).map(|(index, _)| index).collect()
     }
 

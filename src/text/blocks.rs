@@ -8,8 +8,8 @@ use std::thread;
 use anyhow::{Result, ensure};
 use memchr::{memchr, memrchr};
 
-use super::source::Reader;
 use super::decoration::remove_styling;
+use super::source::Reader;
 use super::{Source, line_around};
 use crate::cancel::Cancel;
 

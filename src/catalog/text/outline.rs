@@ -150,7 +150,7 @@ impl Reader<'_> {
         match Line::read(line).checked_for_cut(!has_feed && self.had_terminator) {
             Line::Blank => {}
             Line::Instruction(statement) => self.instruction(line, &statement, extent),
-            Line::Encoding(_) => drop(self.extend(extent)),
+            Line::Encoding(_) => _ = self.extend(extent),
             Line::Unreadable(_) => self.extend(extent).unreadable += 1,
             Line::Label(name) => {
                 let name = &line[name];

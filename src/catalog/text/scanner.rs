@@ -113,7 +113,7 @@ impl Scanner {
                 Kind::Code(code) => self.code(here, code),
                 Kind::Heading(heading) => self.heading(here, heading),
                 Kind::Label(name) => self.label(here, name),
-                Kind::Naming(address, name) => drop(self.names.entry(address).or_insert(name)),
+                Kind::Naming(address, name) => _ = self.names.entry(address).or_insert(name),
                 Kind::Landmark(landmark) => self.landmark(here, preamble, landmark),
             }
         }
@@ -310,7 +310,7 @@ impl Scanner {
                 }
             }
             (Heading::End, _) => self.end_sass(),
-            (Heading::Name(name), Some(draft)) => drop(draft.name.get_or_insert(name)),
+            (Heading::Name(name), Some(draft)) => _ = draft.name.get_or_insert(name),
             (Heading::Registers(count), Some(draft)) => draft.resources.registers = Some(count),
             (Heading::Shared(bytes), Some(draft)) => draft.resources.shared = Some(bytes),
             _ => {}

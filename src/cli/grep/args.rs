@@ -148,7 +148,10 @@ impl Args {
                 patterns.push(first.to_str().context("the pattern is not UTF-8")?.to_owned());
             }
         }
-        ensure!(has_filter || !patterns.is_empty(), "grep needs a pattern, or a filter such as --class");
+        ensure!(
+            has_filter || !patterns.is_empty(),
+            "grep needs a pattern, or a filter such as --class"
+        );
         Ok((patterns, inputs))
     }
 
@@ -162,20 +165,32 @@ impl Args {
             registers: filters.register.clone(),
             in_loop: filters.in_loop,
         };
-        let selects = matching.language.is_some() || common.kernel.is_some() || common.arch.is_some();
-        let (patterns, inputs) = self.words(selects || matching.inline_asm || !meaning.is_empty())?;
+        let selects =
+            matching.language.is_some() || common.kernel.is_some() || common.arch.is_some();
+        let (patterns, inputs) =
+            self.words(selects || matching.inline_asm || !meaning.is_empty())?;
         let syntax = Syntax {
             ignore_case: matching.ignore_case,
             fixed: matching.fixed_strings,
             whole_word: matching.word_regexp,
         };
-        let pattern = (!patterns.is_empty()).then(|| Pattern::new(&patterns, syntax)).transpose()?;
+        let pattern =
+            (!patterns.is_empty()).then(|| Pattern::new(&patterns, syntax)).transpose()?;
         let needs_one = output.quiet || output.files_with_matches;
         let shows_lines = !(needs_one || output.count || output.explore);
-        let lines = |side: Option<usize>| side.or(output.context).filter(|_| shows_lines).unwrap_or(0);
+        let lines =
+            |side: Option<usize>| side.or(output.context).filter(|_| shows_lines).unwrap_or(0);
         let request = Request {
-            query: Query { pattern, invert: matching.invert_match, meaning, language: matching.language },
-            context: Context { before: lines(output.before_context), after: lines(output.after_context) },
+            query: Query {
+                pattern,
+                invert: matching.invert_match,
+                meaning,
+                language: matching.language,
+            },
+            context: Context {
+                before: lines(output.before_context),
+                after: lines(output.after_context),
+            },
             max_per_file: output.max_count.into_iter().chain(needs_one.then_some(1)).min(),
             raw: matching.raw,
             inline_asm: matching.inline_asm,

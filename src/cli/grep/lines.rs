@@ -22,7 +22,8 @@ pub struct LinePrinter<'a> {
 
 /// A function's name, architecture and module.
 pub fn describe(entry: &Entry, width: Option<usize>) -> Line {
-    let name = width.map_or_else(|| display_name(&entry.name), |it| short_name(&entry.name, it).into());
+    let name =
+        width.map_or_else(|| display_name(&entry.name), |it| short_name(&entry.name, it).into());
     let mut line = Line::of(Role::Title, name);
     if let Some(arch) = entry.arch {
         line.push(Role::Accent, &format!(" {arch}"));
@@ -112,7 +113,9 @@ impl LinePrinter<'_> {
         }
         if let Some(pattern) = self.request.query.pattern.as_ref().filter(|_| hit.is_match) {
             let found: Vec<_> = pattern.find_all(&line.text()[start..]).take(1000).collect();
-            found.into_iter().for_each(|it| line.mark(start + it.start..start + it.end, Mark::Match));
+            found
+                .into_iter()
+                .for_each(|it| line.mark(start + it.start..start + it.end, Mark::Match));
         }
         line
     }
@@ -155,7 +158,8 @@ fn push_number<const RADIX: u64>(out: &mut Vec<u8>, mut number: u64) {
 fn counterpart_line(counterpart: &Counterpart, hits: &Hits) -> Line {
     let Counterpart { file, line: number, arch, offset, text, method, sure } = counterpart;
     let is_from_sass = hits.entry.as_ref().is_some_and(|entry| entry.language == Language::Sass);
-    let (word, language) = if is_from_sass { ("from", Language::Ptx) } else { ("became", Language::Sass) };
+    let (word, language) =
+        if is_from_sass { ("from", Language::Ptx) } else { ("became", Language::Sass) };
     let mut line = Line::of(Role::Faint, format_args!("{word:>15} "));
     highlight(&mut line, language, text);
     let mut place = format!("  {file}:{number}");

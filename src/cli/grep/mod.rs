@@ -7,6 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use anstream::ColorChoice;
 use anyhow::Result;
 use serde::Serialize;
 
@@ -28,9 +29,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut workspace = args.common.workspace(inputs, &config)?;
     workspace.settings.align = args.align;
     let is_terminal = io::stdout().is_terminal();
+    let colour = if args.format.color.enabled() { ColorChoice::Always } else { ColorChoice::Never };
     let lines = LinePrinter {
         request: &request,
-        painter: Painter::for_stdout(args.format.color.choice, config.theme.as_deref())?,
+        painter: Painter::for_stdout(colour, config.theme.as_deref())?,
         has_headings: args.output.heading || is_terminal && !args.output.no_heading,
         last: None,
     };

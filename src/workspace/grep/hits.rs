@@ -96,7 +96,13 @@ pub(super) struct Trimmer {
 impl Trimmer {
     pub fn new(request: &Request) -> Self {
         let matches_left = request.max_per_file.unwrap_or(u64::MAX);
-        Trimmer { context: request.context, matches_left, held: None, after_left: 0, is_in_gap: true }
+        Trimmer {
+            context: request.context,
+            matches_left,
+            held: None,
+            after_left: 0,
+            is_in_gap: true,
+        }
     }
 
     pub fn is_done(&self) -> bool {

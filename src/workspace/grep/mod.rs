@@ -57,7 +57,8 @@ impl Workspace {
                 0 | 1 => (small.into_iter().next().or_else(|| inputs.next()).into_iter())
                     .try_for_each(|input| search.input(input, report)),
                 _ => {
-                    let found: Vec<_> = small.into_par_iter().map(|it| search.collect(it)).collect();
+                    let found: Vec<_> =
+                        small.into_par_iter().map(|it| search.collect(it)).collect();
                     found.into_iter().flatten().try_for_each(&mut *report)
                 }
             };
@@ -84,7 +85,9 @@ impl Search<'_> {
 
     fn takes_plain_text(&self) -> bool {
         let selection = &self.workspace.selection;
-        self.request.query.language.is_none() && selection.kernel.is_none() && selection.arch.is_none()
+        self.request.query.language.is_none()
+            && selection.kernel.is_none()
+            && selection.arch.is_none()
     }
 
     fn is_small(&self, input: &Result<Input>) -> bool {
@@ -106,7 +109,11 @@ impl Search<'_> {
     ) -> ControlFlow<()> {
         let (mut trimmer, mut flow) = (Trimmer::new(self.request), ControlFlow::Continue(()));
         let outcome = search(&mut |hits| {
-            flow = hits.map(|hits| trimmer.trim(hits)).transpose().into_iter().try_for_each(&mut *report);
+            flow = hits
+                .map(|hits| trimmer.trim(hits))
+                .transpose()
+                .into_iter()
+                .try_for_each(&mut *report);
             if trimmer.is_done() { ControlFlow::Break(()) } else { flow }
         });
         match outcome {

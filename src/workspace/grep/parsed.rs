@@ -98,7 +98,8 @@ impl Search<'_> {
                 continue;
             }
             let sass = workspace.load(catalog, sass_id, cancel)?;
-            let Some(alignment) = workspace.align(catalog, pair, &sass, Effort::Exact, cancel)? else {
+            let Some(alignment) = workspace.align(catalog, pair, &sass, Effort::Exact, cancel)?
+            else {
                 continue;
             };
             for (index, link) in alignment.links.iter().enumerate() {

@@ -30,7 +30,8 @@ impl Search<'_> {
             waiting: Waiting::default(),
         };
         let search = |block: Block| {
-            let found = find_lines(&block, pattern, request.query.invert, request.raw, request.context);
+            let found =
+                find_lines(&block, pattern, request.query.invert, request.raw, request.context);
             (Outline::of(&block, Depth::Skim), found)
         };
         let mut flow = ControlFlow::Continue(());
@@ -78,7 +79,11 @@ impl Waiting {
     }
 
     /// Takes the lines for which `is_before` holds, each with its number and its block's text.
-    fn take(&mut self, is_before: impl Fn(&FoundLine, u64) -> bool, mut each: impl FnMut(&FoundLine, u64, &[u8])) {
+    fn take(
+        &mut self,
+        is_before: impl Fn(&FoundLine, u64) -> bool,
+        mut each: impl FnMut(&FoundLine, u64, &[u8]),
+    ) {
         while let Some((first_line, found)) = self.blocks.front() {
             for line in &found.lines[self.taken..] {
                 let number = first_line + u64::from(line.line);
@@ -141,7 +146,8 @@ impl Stream<'_> {
                     (line.shown.clone(), text)
                 } else {
                     tidied.clear();
-                    let Some(shown) = Shown::tidied(part(text, &line.shown.text), &mut tidied) else {
+                    let Some(shown) = Shown::tidied(part(text, &line.shown.text), &mut tidied)
+                    else {
                         return;
                     };
                     (shown, &tidied[..])
