@@ -28,4 +28,4 @@ pub use operand::{Address, Operand, OperandKind, Register, RegisterFile};
 pub use ptx_opcodes::is_ptx_special;
 pub use ptx_types::{NumberKind, PtxType};
 pub use sass_opcodes::resumes_mark;
-pub use sass_roles::call_registers;
+pub use sass_roles::{STACK_POINTER, call_registers, is_callee_saved};

@@ -82,6 +82,8 @@ pub fn transfer(base: &str, modifiers: &str) -> Transfer {
         "BSSY" | "SSY" | "PBK" | "PCNT" | "PRET" | "PEXIT" | "PLONGJMP" => Transfer::Mark,
         "WARPSYNC" if modifiers.starts_with("COLLECTIVE") => Transfer::Mark,
         "SYNC" | "BRK" | "CONT" | "LONGJMP" => Transfer::Resume,
+        // Here `.S` is shared memory.
+        "FENCE" | "QSPC" | "UBLKCP" | "UBLKRED" | "UMEMSETS" => Transfer::None,
         // Fermi and Kepler write the resume as a flag on any instruction.
         _ if modifiers == "S" || modifiers.ends_with(".S") => Transfer::Resume,
         _ => Transfer::None,

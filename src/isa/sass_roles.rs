@@ -49,7 +49,8 @@ impl<'f> SassRoles<'f> {
             }
             ("VOTE" | "VOTEU", _) => operands.len().saturating_sub(1),
             ("BAR", _) if self.has("RED") && predicates(1) > 0 => 2,
-            ("SYNCS" | "UTCATOMSWS" | "USETMAXREG", _) => {
+            ("UTCATOMSWS", _) => operands.len().saturating_sub(1),
+            ("SYNCS" | "USETMAXREG", _) => {
                 let is_register = |each: &&Operand| each.register().is_some();
                 operands.iter().take(2).take_while(is_register).count()
             }
@@ -210,7 +211,7 @@ impl<'f> SassRoles<'f> {
                 sass_tensor::width(self.base, self.modifiers, self.operands, is_write, slot)
             }
             (_, Class::Texture) if !self.base.starts_with("SU") => {
-                self.texture_width(is_write, slot)
+                self.texture_width(operand, is_write, slot)
             }
             _ => self.sized(),
         }
@@ -232,7 +233,7 @@ impl<'f> SassRoles<'f> {
     }
 
     /// Of two result operands, the second takes the first two channels.
-    fn texture_width(&self, is_write: bool, slot: usize) -> u16 {
+    fn texture_width(&self, operand: &Operand, is_write: bool, slot: usize) -> u16 {
         let channels = match self.operands.last() {
             Some(Operand { kind: OperandKind::Integer(mask), .. }) => {
                 (mask & 0xf).count_ones() as u16
@@ -244,11 +245,19 @@ impl<'f> SassRoles<'f> {
         };
         let is_split = self.base.ends_with('S') || self.is_volta_or_later();
         let is_scattered = self.base.ends_with('S') || self.has("SCR");
+        let extras = self.words().filter(|word| matches!(*word, "LL" | "LB" | "DC" | "AOFFI"));
+        let extras = extras.count() as u16;
+        let sources = self.coordinates() + extras;
         match (is_write, slot) {
             (true, _) if !is_split => channels,
             (true, 0) => channels.saturating_sub(2),
             (true, _) => channels.min(2),
-            (false, 0) if is_scattered => self.coordinates().min(2),
+            // The handle.
+            _ if operand.register().is_some_and(|it| it.file == RegisterFile::Uniform) => {
+                1 + u16::from(self.function.arch.is_some_and(|arch| arch.number >= 100))
+            }
+            (false, 0) if is_scattered => 1 + u16::from(sources > 2),
+            (false, _) if is_scattered => 1 + u16::from(sources > 3),
             (false, 0) => self.coordinates(),
             (false, _) => 1,
         }
@@ -259,4 +268,13 @@ impl<'f> SassRoles<'f> {
 /// not say how many there are.
 pub fn call_registers() -> impl Iterator<Item = Register> {
     (4..8).map(|index| Register::new(RegisterFile::General, index))
+}
+
+pub const STACK_POINTER: Register = Register::new(RegisterFile::General, 1);
+
+/// Whether the calling convention has a callee leave a register as it found it.
+pub fn is_callee_saved(register: Register) -> bool {
+    register.file == RegisterFile::General
+        && (matches!(register.index, 1 | 2 | 16..32)
+            || register.index > 32 && register.index & 4 != 0)
 }

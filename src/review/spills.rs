@@ -9,6 +9,10 @@ impl Spills {
         Spills {}
     }
 
+    pub fn count(&self) -> usize {
+        0
+    }
+
     /// Whether an instruction is a spill or a reload.
     pub fn contains(&self, _index: usize) -> bool {
         false

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::spills::frame_size;
-use crate::isa::{Function, Language, RegisterFile, Resources, accesses};
+use crate::flow::liveness::registers_spanned;
+use crate::isa::{Function, Language, Resources};
 
 /// A figure, and how well it is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,18 +63,9 @@ impl Usage {
             None => shown(function).map_or(Amount::Unknown, Amount::AtLeast),
         };
         Usage {
-            registers: amount(stated.registers, registers_named),
+            registers: amount(stated.registers, |function| Some(registers_spanned(function))),
             stack: amount(stated.stack, |function| Some(frame_size(function))),
             shared: amount(stated.shared, |_| None),
         }
     }
-}
-
-fn registers_named(function: &Function) -> Option<u32> {
-    let ends = function.instructions.iter().filter_map(|instruction| {
-        let all = accesses(function, instruction);
-        let general = all.iter().filter(|each| each.register.file == RegisterFile::General);
-        general.map(|each| each.register.index.saturating_add(each.count.into())).max()
-    });
-    ends.max()
 }
