@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::isa::{Function, Instruction};
+use crate::isa::{Function, Instruction, SourceLocation};
 
 /// Where a link came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -82,6 +82,17 @@ impl Alignment {
     pub fn resolve(&self, link: Link) -> (&Function, &Instruction) {
         let function = &self.ptx[link.function as usize];
         (function, &function.instructions[link.instruction as usize])
+    }
+
+    /// The inline chain of a SASS instruction: its own, else that of its PTX.
+    pub fn sources<'a>(&'a self, sass: &'a Function, index: usize) -> &'a [SourceLocation] {
+        match (sass.sources(&sass.instructions[index]), self.links[index]) {
+            ([], Some(link)) => {
+                let (function, instruction) = self.resolve(link);
+                function.sources(instruction)
+            }
+            (own, _) => own,
+        }
     }
 
     /// The PTX line of a SASS instruction.

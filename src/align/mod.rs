@@ -1,6 +1,7 @@
 //! Which PTX instruction became which SASS instructions.
 
 mod alignment;
+mod infer;
 
 use std::sync::Arc;
 
@@ -29,5 +30,5 @@ impl LineTable {
 /// directly or not, which the compiler may have placed inside it. A table that does not fit
 /// the PTX is set aside.
 pub fn align(ptx: &[Arc<Function>], sass: &Function, _table: Option<&LineTable>) -> Alignment {
-    Alignment::new(ptx, vec![None; sass.instructions.len()], Method::Inferred)
+    infer::infer(ptx, sass)
 }

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::{Flow, Subroutines};
-use crate::isa::{Function, Register, RegisterFile, Via, accesses, is_conditional};
+use crate::isa::{
+    Access, Function, Instruction, Register, RegisterFile, Via, accesses, is_conditional,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ValueId(pub u32);
@@ -82,8 +84,18 @@ impl Slots {
 
 impl Ssa {
     pub fn of(function: &Function, flow: &Flow) -> Self {
+        Ssa::with_memory(function, flow, |_| None)
+    }
+
+    /// Also follows values through memory, where `slots` gives an instruction's access to it as
+    /// one to virtual registers.
+    pub fn with_memory(
+        function: &Function,
+        flow: &Flow,
+        slots: impl Fn(&Instruction) -> Option<Access>,
+    ) -> Self {
         let mut ssa = Ssa { merges: vec![Vec::new(); flow.cfg.blocks.len()], ..Ssa::default() };
-        ssa.collect(function, flow);
+        ssa.collect(function, flow, slots);
         let slots = Slots::new(&ssa.touches);
         let only_writes = ssa.place_merges(flow, &slots);
         ssa.rename(function, flow, &slots, only_writes);
@@ -116,13 +128,19 @@ impl Ssa {
     }
 
     /// Lists every touch, and gives each write its value.
-    fn collect(&mut self, function: &Function, flow: &Flow) {
+    fn collect(
+        &mut self,
+        function: &Function,
+        flow: &Flow,
+        slots: impl Fn(&Instruction) -> Option<Access>,
+    ) {
         let subroutines = Subroutines::of(function, &flow.cfg);
         for (index, instruction) in function.instructions.iter().enumerate() {
-            let own = accesses(function, instruction);
+            let (own, slot) = (accesses(function, instruction), slots(instruction));
             let named = |is_write| {
-                let wanted = own.iter().filter(move |each| each.is_write == is_write);
-                wanted.flat_map(|each| each.registers().map(|register| (register, each.via)))
+                let wanted =
+                    own.iter().copied().chain(slot).filter(move |each| each.is_write == is_write);
+                wanted.flat_map(|each| each.registers().map(move |register| (register, each.via)))
             };
             let implied = |register| (register, Via::Implied);
             self.bounds.push(self.touches.len() as u32);

@@ -7,6 +7,7 @@ mod constant_bank;
 mod control;
 mod function;
 pub mod help;
+pub mod meaning;
 mod operand;
 pub mod ordering;
 mod ptx_opcodes;

@@ -164,6 +164,7 @@ impl<'t> Parser<'t> {
             {
                 instruction.note = place.into();
             }
+            _ if is_bookkeeping(&self.text[place.clone()]) => self.row(RowKind::Directive, place),
             _ => self.row(RowKind::Comment, place),
         }
     }
@@ -277,4 +278,22 @@ fn destination(transfer: Transfer, text: &str, operands: &[Operand]) -> Option<S
         }
         _ => None,
     }
+}
+
+/// The comments that compilers write as structure, which fold away like directives.
+fn is_bookkeeping(comment: &str) -> bool {
+    let starts = [
+        "begin inline asm",
+        "end inline asm",
+        "inline asm",
+        "%bb.",
+        "BB#",
+        "callseq",
+        "Callseq",
+        "demoted variable",
+        ".globl",
+        "-- ",
+    ];
+    let remark = comment.trim_start_matches(['/', ' ', '\t']);
+    remark.is_empty() || remark == "}" || starts.iter().any(|start| remark.starts_with(start))
 }

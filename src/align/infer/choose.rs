@@ -1,0 +1,202 @@
+//! Stage 4: gives each SASS step the PTX step that agrees best with its value, its neighbours in
+//! the data flow and its place, sweeping to and fro until the choices support each other.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::edges::Edges;
+use super::nearby::Nearby;
+use super::program::{Program, StepId};
+use super::score::Scorer;
+use super::trace::Trace;
+use super::values::{ClassId, Key};
+use crate::isa::meaning::{Affinity, Kind};
+
+const SWEEPS: usize = 4;
+/// Of a large class, only this many on each side of the expected place are tried.
+const REACH: usize = 4;
+
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub labels: Vec<Option<StepId>>,
+    /// How far each label's score is ahead of the next best.
+    pub margins: Vec<f32>,
+}
+
+pub struct Chooser<'a> {
+    pub sass: &'a Program<'a>,
+    pub nearby: &'a Nearby<'a>,
+    pub trace: &'a Trace,
+    pub edges: &'a Edges,
+    pub labels: Vec<Option<StepId>>,
+    /// How many SASS steps of one group have each label.
+    pub claims: FxHashMap<(ClassId, StepId), u32>,
+    /// For each step, the PTX step at its own place in its group, if both sides are equally long.
+    pub by_rank: Vec<Option<StepId>>,
+    /// For each step, the class of the steps that it competes with.
+    pub groups: Vec<Option<ClassId>>,
+}
+
+pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> Choices {
+    let count = sass.steps.len();
+    let group = |step: StepId| {
+        let (evidence, kind) = (&trace.steps[step], sass.steps[step].kind);
+        let alike = || evidence.address.or_else(|| nearby.values.find(Key::Kind(kind)));
+        evidence.value.filter(|_| evidence.is_telling).or_else(alike).filter(|_| !evidence.is_given)
+    };
+    let groups = (0..count).map(group).collect();
+    let (labels, by_rank) = (vec![None; count], vec![None; count]);
+    let mut chooser = Chooser {
+        sass,
+        nearby,
+        trace,
+        edges,
+        labels,
+        claims: FxHashMap::default(),
+        by_rank,
+        groups,
+    };
+    chooser.rank();
+    let mut margins = vec![f32::INFINITY; count];
+    let open: Vec<_> =
+        (0..count).filter(|step| !chooser.is_glue(*step) && !chooser.settle(*step)).collect();
+    for sweep in 0..SWEEPS {
+        for place in 0..open.len() {
+            let step = open[if sweep % 2 == 0 { place } else { open.len() - 1 - place }];
+            margins[step] = chooser.decide(step);
+        }
+    }
+    Choices { labels: chooser.labels, margins }
+}
+
+impl Chooser<'_> {
+    /// Copies, constants and marks take their label from what they serve, afterwards.
+    fn is_glue(&self, step: StepId) -> bool {
+        self.trace.steps[step].is_given
+            || matches!(self.sass.steps[step].kind, Kind::Copy | Kind::Nop | Kind::Reconverge)
+    }
+
+    fn members(&self, class: ClassId) -> &[StepId] {
+        &self.nearby.values.classes[class].steps
+    }
+
+    fn affinity(&self, step: StepId, label: StepId) -> Affinity {
+        self.sass.steps[step].kind.affinity(self.nearby.ptx.steps[label].kind)
+    }
+
+    fn rank(&mut self) {
+        let mut steps: Vec<_> = (0..self.groups.len())
+            .filter_map(|step| Some((self.groups[step]?, self.sass.steps[step].kind, step)))
+            .collect();
+        steps.sort_unstable();
+        for group in steps.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (class, _, first) = group[0];
+            let alike = self
+                .members(class)
+                .iter()
+                .filter(|label| self.affinity(first, **label) >= Affinity::Plausible);
+            let alike: SmallVec<[StepId; 4]> = alike.copied().take(group.len() + 1).collect();
+            if alike.len() == group.len() {
+                group
+                    .iter()
+                    .zip(alike)
+                    .for_each(|((.., step), label)| self.by_rank[*step] = Some(label));
+            }
+        }
+    }
+
+    /// Labels a step whose value only one PTX step has.
+    fn settle(&mut self, step: StepId) -> bool {
+        let evidence = &self.trace.steps[step];
+        let only =
+            match evidence.value.filter(|_| evidence.is_telling).map(|class| self.members(class)) {
+                Some(&[only]) if self.affinity(step, only) >= Affinity::Plausible => only,
+                _ => return false,
+            };
+        self.label(step, Some(only));
+        true
+    }
+
+    fn label(&mut self, step: StepId, label: Option<StepId>) {
+        let old = std::mem::replace(&mut self.labels[step], label);
+        let Some(group) = self.groups[step] else { return };
+        old.into_iter().for_each(|old| *self.claims.entry((group, old)).or_default() -= 1);
+        label.into_iter().for_each(|new| *self.claims.entry((group, new)).or_default() += 1);
+    }
+
+    /// Labels a step anew, and returns the margin.
+    fn decide(&mut self, step: StepId) -> f32 {
+        self.label(step, None);
+        let scorer = Scorer::new(self, step);
+        let (mut best, mut label, mut second) = (0.0, None, 0.0);
+        for candidate in self.candidates(step, scorer.expected_place()) {
+            let score = scorer.score(candidate);
+            if score > best {
+                (second, best, label) = (best, score, Some(candidate));
+            } else if score > second {
+                second = score;
+            }
+        }
+        self.label(step, label);
+        best - second
+    }
+
+    fn candidates(&self, step: StepId, place: StepId) -> SmallVec<[StepId; 32]> {
+        let (evidence, kind) = (&self.trace.steps[step], self.sass.steps[step].kind);
+        let mut found: SmallVec<[StepId; 32]> =
+            evidence.guesses.iter().copied().chain(self.by_rank[step]).collect();
+        let classes: SmallVec<[ClassId; 6]> = match evidence.value {
+            Some(class) if evidence.is_telling => SmallVec::from_elem(class, 1),
+            value => {
+                let kinds = [kind, if kind == Kind::Exit { Kind::Branch } else { kind }]
+                    .map(|kind| self.nearby.values.find(Key::Kind(kind)));
+                [value, evidence.address, evidence.shape]
+                    .into_iter()
+                    .chain(kinds)
+                    .flatten()
+                    .collect()
+            }
+        };
+        for members in classes.iter().map(|class| self.members(*class)) {
+            let middle = members.partition_point(|member| *member < place);
+            let near = middle.saturating_sub(REACH)..members.len().min(middle + REACH);
+            found.extend_from_slice(if members.len() <= 3 * REACH {
+                members
+            } else {
+                &members[near]
+            });
+        }
+        let exact = evidence.value.filter(|_| evidence.is_telling).map(|class| self.members(class));
+        let is_fit = |label: &StepId| match exact {
+            Some(members) => members.binary_search(label).is_ok(),
+            None => self.affinity(step, *label) >= Affinity::Plausible,
+        };
+        for label in
+            self.edges.consumers[step].iter().take(4).filter_map(|edge| self.labels[edge.step])
+        {
+            found.push(label);
+            found.extend(
+                self.nearby
+                    .ancestors(label)
+                    .iter()
+                    .filter_map(|each| each.step)
+                    .filter(is_fit)
+                    .take(8),
+            );
+        }
+        for label in
+            self.edges.producers[step].iter().take(4).filter_map(|edge| self.labels[edge.step])
+        {
+            found.push(label);
+            let readers = self.nearby.ptx.steps[label]
+                .outputs
+                .clone()
+                .take(2)
+                .flat_map(|word| self.nearby.step_readers(word));
+            found.extend(readers.filter(is_fit).take(8));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}

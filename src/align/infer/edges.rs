@@ -1,0 +1,53 @@
+//! Which SASS steps feed which.
+
+use smallvec::SmallVec;
+
+use super::nearby::spread;
+use super::program::{Program, StepId, WordId};
+
+/// A value read in many places says little about each.
+const MOST_CONSUMERS: usize = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    /// The step at the other end.
+    pub step: StepId,
+    /// The word as the consumer reads it.
+    pub word: WordId,
+    /// It passes through a merge.
+    pub is_merged: bool,
+}
+
+pub struct Edges {
+    pub producers: Vec<SmallVec<[Edge; 3]>>,
+    pub consumers: Vec<SmallVec<[Edge; 2]>>,
+}
+
+impl Edges {
+    pub fn of(sass: &Program) -> Self {
+        let count = sass.steps.len();
+        let mut edges = Edges {
+            producers: vec![SmallVec::new(); count],
+            consumers: vec![SmallVec::new(); count],
+        };
+        for step in (0..count).filter(|step| !sass.is_copy(*step)) {
+            for word in spread(sass.operands(step)) {
+                for producer in sass.origins(word) {
+                    let is_merged = sass.producer(word).is_none();
+                    if producer != step
+                        && edges.producers[step].iter().all(|known| known.step != producer)
+                    {
+                        edges.producers[step].push(Edge { step: producer, word, is_merged });
+                        let consumers = &mut edges.consumers[producer];
+                        consumers.extend((consumers.len() < MOST_CONSUMERS).then_some(Edge {
+                            step,
+                            word,
+                            is_merged,
+                        }));
+                    }
+                }
+            }
+        }
+        edges
+    }
+}

@@ -1,0 +1,96 @@
+//! Stage 5: attaches copies, spills, constants and reconvergence marks to what they serve.
+
+use super::Verdict;
+use super::edges::Edges;
+use super::nearby::Nearby;
+use super::program::{Program, StepId};
+use super::trace::Trace;
+use crate::isa::meaning::Kind;
+
+pub struct Glue<'a> {
+    pub sass: &'a Program<'a>,
+    pub nearby: &'a Nearby<'a>,
+    pub trace: &'a Trace,
+    pub edges: &'a Edges,
+}
+
+impl Glue<'_> {
+    pub fn attach(&self, verdicts: &mut [Option<Verdict>]) {
+        for step in (0..verdicts.len()).rev() {
+            if verdicts[step].is_none() {
+                verdicts[step] = self.served(step, verdicts);
+            }
+        }
+    }
+
+    fn served(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let own = &self.sass.steps[step];
+        match own.kind {
+            Kind::Nop => None,
+            Kind::Reconverge => self.branch_near(step, verdicts),
+            _ if own.is_spill => self.maker(step, verdicts).or_else(|| self.reader(step, verdicts)),
+            _ => self
+                .named(step, verdicts)
+                .or_else(|| self.reader(step, verdicts))
+                .or_else(|| self.maker(step, verdicts)),
+        }
+    }
+
+    /// The step that made the value being moved.
+    fn maker(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let word = self.sass.operands(step).last()?;
+        let origins = self.sass.origins(word);
+        let verdict = origins.iter().rev().find_map(|origin| verdicts[*origin])?;
+        Some(Verdict { sure: verdict.sure && origins.len() == 1, ..verdict })
+    }
+
+    /// The earliest PTX step among those of the steps that read the result.
+    fn reader(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let served =
+            || self.sass.direct_readers[step].iter().filter_map(|reader| verdicts[*reader]);
+        let first = served().min_by_key(|verdict| verdict.label)?;
+        Some(Verdict {
+            sure: first.sure && served().all(|other| other.label == first.label),
+            ..first
+        })
+    }
+
+    /// A launch dimension has a PTX instruction of its own.
+    fn named(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let (ptx, evidence) = (self.nearby.ptx, &self.trace.steps[step]);
+        let members =
+            &self.nearby.values.classes[evidence.value.filter(|_| evidence.is_telling)?].steps;
+        let is_own = |label: &StepId| {
+            ptx.steps[*label].kind == Kind::Special
+                || ptx.steps[*label].outputs.clone().any(|word| ptx.is_half(word))
+        };
+        let consumers = self.edges.consumers[step].iter().filter_map(|edge| verdicts[edge.step]);
+        let read = consumers.flat_map(|verdict| {
+            self.nearby.ancestors(verdict.label).iter().filter_map(|each| each.step)
+        });
+        let label = read
+            .filter(|label| members.binary_search(label).is_ok())
+            .find(is_own)
+            .or(members.iter().copied().find(is_own))?;
+        Some(Verdict { label, sure: false })
+    }
+
+    /// A mark belongs to the branch that follows it, and a meeting point to its mark's.
+    fn branch_near(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let from = self
+            .sass
+            .operands(step)
+            .find_map(|word| self.sass.producer(word))
+            .filter(|mark| self.sass.steps[*mark].kind == Kind::Reconverge);
+        let is_served =
+            |other: &StepId| match self.sass.steps[step].outputs.is_empty() && from.is_none() {
+                true => self.sass.steps[*other].kind.is_anchored(),
+                false => matches!(self.sass.steps[*other].kind, Kind::Branch | Kind::Call),
+            };
+        let next = (from.unwrap_or(step)..verdicts.len())
+            .take(256)
+            .filter(is_served)
+            .find_map(|other| verdicts[other])?;
+        Some(Verdict { sure: false, ..next })
+    }
+}

@@ -1,0 +1,415 @@
+//! Stage 1: from instructions in SSA form to a `Program`.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::program::{Block, Condition, Input, Node, Program, Step, StepId, Word, WordId, unique};
+use super::routine::Routine;
+use crate::flow::{EdgeKind, Origin, Touch, ValueId, is_subroutine_call};
+use crate::isa::meaning::{Kind, Symbols, parameter_slot};
+use crate::isa::{BankLayout, Function, Language, OperandKind, Target, Via, result_count};
+
+/// Calls are followed this deep, and until the program has this many steps more than its text.
+const DEEPEST_CALL: usize = 8;
+const MOST_COPIED_STEPS: usize = 20_000;
+
+/// What `st.param` has put in each word of each variable.
+type Parameters<'f> = FxHashMap<(&'f str, u32), WordId>;
+
+/// `functions[0]` with its callees in place. SASS subroutines are taken in where `follow_calls`.
+pub fn lower<'f>(
+    functions: Vec<&'f Function>,
+    symbols: &'f Symbols,
+    bank: Option<BankLayout>,
+    follow_calls: bool,
+) -> Program<'f> {
+    let routines =
+        functions.iter().map(|function| Rc::new(Routine::of(function, symbols))).collect();
+    let budget =
+        functions.iter().map(|each| each.instructions.len()).sum::<usize>() + MOST_COPIED_STEPS;
+    let (nodes, steps, words, inputs, blocks, direct_readers) = Default::default();
+    let program =
+        Program { functions, symbols, bank, nodes, steps, words, inputs, blocks, direct_readers };
+    let mut builder =
+        Builder { program, routines, budget, follow_calls, open: Vec::new(), entered: Vec::new() };
+    builder.body(0, 0, Parameters::default(), &[]);
+    builder.program
+}
+
+struct Builder<'f> {
+    program: Program<'f>,
+    routines: Vec<Rc<Routine>>,
+    budget: usize,
+    follow_calls: bool,
+    /// The functions being lowered, outermost first.
+    open: Vec<usize>,
+    /// The SASS subroutines that have been taken in; each is, at its first call.
+    entered: Vec<usize>,
+}
+
+/// One copy of a function or subroutine.
+struct Frame<'f> {
+    function: usize,
+    routine: Rc<Routine>,
+    words: FxHashMap<(ValueId, u8), WordId>,
+    parameters: Parameters<'f>,
+    arguments: Vec<Input>,
+    /// Where each of the function's blocks starts and ends in the program's; a call splits one.
+    blocks: FxHashMap<usize, (usize, usize)>,
+    /// The step of each instruction.
+    steps: FxHashMap<usize, StepId>,
+    merges: Vec<(WordId, ValueId, u8)>,
+}
+
+impl<'f> Builder<'f> {
+    /// Lowers what `entry` reaches, and returns the parameters as they are at the end.
+    fn body(
+        &mut self,
+        function: usize,
+        entry: usize,
+        parameters: Parameters<'f>,
+        arguments: &[Input],
+    ) -> Parameters<'f> {
+        let routine = self.routines[function].clone();
+        let (words, blocks, steps, merges) = Default::default();
+        let arguments = arguments.to_vec();
+        let mut frame = Frame {
+            function,
+            routine: routine.clone(),
+            words,
+            parameters,
+            arguments,
+            blocks,
+            steps,
+            merges,
+        };
+        self.open.push(function);
+        for &block in routine.reached_from(entry) {
+            self.block(&mut frame, block);
+        }
+        self.open.pop();
+        for (word, value, half) in std::mem::take(&mut frame.merges) {
+            let all = routine
+                .ssa
+                .value(value)
+                .alternatives()
+                .filter_map(|input| frame.words.get(&(input, half)));
+            if let Word::Merge { inputs, .. } = &mut self.program.words[word] {
+                all.for_each(|input| {
+                    inputs.extend((!inputs.contains(input) && *input != word).then_some(*input))
+                });
+            }
+        }
+        for (block, (_, last)) in &frame.blocks {
+            let successors =
+                routine.flow.cfg.successors(*block).filter_map(|next| frame.blocks.get(&next));
+            self.program.blocks[*last].successors = successors.map(|(first, _)| *first).collect();
+        }
+        frame.parameters
+    }
+
+    fn start_block(&mut self, like: Block) -> usize {
+        let (nodes, steps) = (self.program.nodes.len(), self.program.steps.len());
+        self.program.blocks.push(Block { nodes: nodes..nodes, steps: steps..steps, ..like });
+        self.program.blocks.len() - 1
+    }
+
+    fn push(&mut self, node: Node) {
+        self.program.nodes.push(node);
+        let (nodes, steps) = (self.program.nodes.len(), self.program.steps.len());
+        if let Some(block) = self.program.blocks.last_mut() {
+            (block.nodes.end, block.steps.end) = (nodes, steps);
+        }
+    }
+
+    fn add(&mut self, word: Word) -> WordId {
+        self.program.words.push(word);
+        let id = self.program.words.len() - 1;
+        self.push(Node::Word(id));
+        id
+    }
+
+    fn block(&mut self, frame: &mut Frame<'f>, block: usize) {
+        let routine = frame.routine.clone();
+        let flow = &routine.flow;
+        let above = flow
+            .dominators
+            .parent(block)
+            .and_then(|above| frame.blocks.get(&above))
+            .map(|(_, last)| *last);
+        let inherited = above
+            .or(self.program.blocks.len().checked_sub(1))
+            .map(|above| &self.program.blocks[above]);
+        let header = flow.loops.around(block).next().map(|inner| flow.loops.all[inner].header);
+        let first = self.start_block(Block {
+            condition: self.deciding(frame, block).or(inherited.and_then(|above| above.condition)),
+            barriers: inherited.map_or(0, |above| above.barriers),
+            inner_loop: header.map(|header| {
+                frame.blocks.get(&header).map_or(self.program.blocks.len(), |(first, _)| *first)
+            }),
+            ..Block::default()
+        });
+        for &merge in
+            routine.ssa.merges[block].iter().filter(|merge| routine.is_read[merge.index()])
+        {
+            (0..routine.halves(merge)).for_each(|half| self.merge(frame, merge, half, block));
+        }
+        for index in flow.cfg.blocks[block].instructions.clone() {
+            self.instruction(frame, index);
+        }
+        frame.blocks.insert(block, (first, self.program.blocks.len() - 1));
+    }
+
+    /// The condition on the one edge that enters a block from outside any loop that it heads.
+    fn deciding(&self, frame: &Frame, block: usize) -> Option<Condition> {
+        let cfg = &frame.routine.flow.cfg;
+        let mut earlier =
+            cfg.blocks[block].predecessors.iter().filter(|from| frame.blocks.contains_key(from));
+        let from = earlier.next().filter(|_| earlier.next().is_none())?;
+        let edge = cfg.blocks[*from].successors.iter().find(|edge| edge.to == block)?;
+        let last = self.program.blocks[frame.blocks[from].1].steps.clone().next_back()?;
+        let step = &self.program.steps[last];
+        let (word, negated) =
+            step.guard.filter(|_| matches!(step.kind, Kind::Branch | Kind::Exit))?;
+        Some((word, negated != (edge.kind == EdgeKind::FallThrough)))
+    }
+
+    fn merge(&mut self, frame: &mut Frame, merge: ValueId, half: u8, block: usize) {
+        let routine = frame.routine.clone();
+        let Origin::Merge { inputs, .. } = &routine.ssa.value(merge).origin else { return };
+        let (mut known, mut is_loop) = (SmallVec::<[WordId; 2]>::new(), false);
+        for &(from, input) in inputs {
+            let is_given = routine.ssa.value(input).origin == Origin::Entry;
+            if !frame.blocks.contains_key(&from) && !(is_given && from == block) {
+                is_loop |= input != merge && routine.flow.dominators.dominates(block, from);
+            } else if !is_given || routine.is_argument(input, block) {
+                let word = self.word(frame, input, half);
+                known.extend((!known.contains(&word)).then_some(word));
+            }
+        }
+        let word = match known[..] {
+            [only] if !is_loop => only,
+            _ => self.add(Word::Merge { inputs: known, is_loop }),
+        };
+        frame.merges.extend(is_loop.then_some((word, merge, half)));
+        frame.words.insert((merge, half), word);
+    }
+
+    fn word(&mut self, frame: &mut Frame, value: ValueId, half: u8) -> WordId {
+        if let Some(word) = frame.words.get(&(value, half)) {
+            return *word;
+        }
+        let register = frame.routine.ssa.value(value).register;
+        let argument = frame.arguments.iter().find(|argument| argument.register == register);
+        let word = argument
+            .map(|argument| argument.word)
+            .unwrap_or_else(|| self.add(Word::Given(register)));
+        frame.words.insert((value, half), word);
+        word
+    }
+
+    /// A guarded instruction sees only one side of a write under the same predicate.
+    fn seen_under(&self, mut word: WordId, condition: Option<Condition>) -> WordId {
+        while let (Word::Guarded { guard, written, kept }, Some(condition)) =
+            (&self.program.words[word], condition)
+            && guard.0 == condition.0
+        {
+            word = if guard.1 == condition.1 { *written } else { *kept };
+        }
+        word
+    }
+
+    fn instruction(&mut self, frame: &mut Frame<'f>, index: usize) {
+        let routine = frame.routine.clone();
+        let function = self.program.functions[frame.function];
+        let instruction = &function.instructions[index];
+        let mut guard = None;
+        let start = self.program.inputs.len();
+        for &Touch { register, via, value } in routine.ssa.reads(index) {
+            if let Origin::Write { instruction: writer, .. } = routine.ssa.value(value).origin
+                && let Some(&writer) = frame.steps.get(&writer)
+            {
+                let (step, readers) =
+                    (self.program.steps.len(), &mut self.program.direct_readers[writer]);
+                readers
+                    .extend((readers.len() < 16 && readers.last() != Some(&step)).then_some(step));
+            }
+            for half in 0..routine.halves(value) {
+                let word = self.word(frame, value, half);
+                let word = self.seen_under(word, guard);
+                if via == Via::Guard {
+                    guard = instruction.guard.map(|guard| (word, guard.negated));
+                }
+                self.program.inputs.push(Input {
+                    register,
+                    half,
+                    word,
+                    is_guard: via == Via::Guard,
+                });
+            }
+        }
+        let is_spill = routine.is_spill(index);
+        let kind = if is_spill { Kind::Copy } else { Kind::of(function, instruction) };
+        let (step, block) = (self.program.steps.len(), self.program.blocks.len() - 1);
+        let inputs = start..self.program.inputs.len();
+        let barriers = self.program.blocks[block].barriers;
+        self.program.blocks[block].barriers += u32::from(kind == Kind::Barrier);
+        frame.steps.insert(index, step);
+        self.program.direct_readers.push(SmallVec::new());
+        self.program.steps.push(Step {
+            function: frame.function,
+            instruction: index,
+            block,
+            kind,
+            guard,
+            is_spill,
+            barriers,
+            inputs,
+            outputs: 0..0,
+        });
+        self.push(Node::Step(step));
+
+        let mut passed = self.passed_on(frame, step, is_spill).into_iter();
+        let probe = matches!(kind, Kind::Copy | Kind::Convert)
+            .then(|| self.program.run(step, |word| unique(word, "probe")));
+        let first_output = self.program.words.len();
+        let mut written = SmallVec::<[_; 4]>::new();
+        for &Touch { register, value, .. } in routine.ssa.writes(index) {
+            for half in 0..routine.halves(value) {
+                let print = probe.as_ref().and_then(|effect| effect.result(register, half.into()));
+                let copied = || {
+                    print.and_then(|print| {
+                        self.program.operands(step).find(|word| unique(*word, "probe") == print)
+                    })
+                };
+                let word = passed.next().or_else(copied).unwrap_or_else(|| {
+                    self.program.words.push(Word::Result { step, register, half });
+                    self.program.words.len() - 1
+                });
+                written.push((value, half, word));
+            }
+        }
+        self.program.steps[step].outputs = first_output..self.program.words.len();
+        for (value, half, word) in written {
+            let word = self.leave(frame, value, half, word, guard);
+            frame.words.insert((value, half), word);
+        }
+        if kind == Kind::Call {
+            self.call(frame, step);
+        }
+    }
+
+    /// What a write leaves in its register, whichever way its guard goes.
+    fn leave(
+        &mut self,
+        frame: &mut Frame,
+        value: ValueId,
+        half: u8,
+        written: WordId,
+        guard: Option<Condition>,
+    ) -> WordId {
+        let ssa = &frame.routine.ssa;
+        let previous = ssa
+            .value(value)
+            .alternatives()
+            .find(|previous| ssa.value(*previous).origin != Origin::Entry);
+        let Some((guard, previous)) = guard.zip(previous) else { return written };
+        let Some(&kept) = frame.words.get(&(previous, half)) else { return written };
+        let kept = self.seen_under(kept, Some((guard.0, !guard.1)));
+        if kept == written { written } else { self.add(Word::Guarded { guard, written, kept }) }
+    }
+
+    /// The words that a spill, a reload or a read of a parameter hands on.
+    fn passed_on(
+        &mut self,
+        frame: &mut Frame<'f>,
+        step: StepId,
+        is_spill: bool,
+    ) -> SmallVec<[WordId; 4]> {
+        let words = self.program.operands(step);
+        if is_spill {
+            // The first operand is the stack pointer.
+            return words.skip(1).collect();
+        }
+        let (function, instruction) = self.program.instruction(step);
+        let Some((name, first)) = parameter_slot(function, instruction) else {
+            return SmallVec::new();
+        };
+        if result_count(function, instruction) == 0 {
+            frame
+                .parameters
+                .extend((first..).zip(words).map(|(place, word)| ((name, place), word)));
+            return SmallVec::new();
+        }
+        (first..).map_while(|place| frame.parameters.get(&(name, place)).copied()).take(8).collect()
+    }
+
+    fn call(&mut self, frame: &mut Frame<'f>, step: StepId) {
+        if !self.follow_calls
+            || self.open.len() > DEEPEST_CALL
+            || self.program.steps.len() > self.budget
+        {
+            return;
+        }
+        let caller = self.program.steps[step].block;
+        let (function, call) = self.program.instruction(step);
+        match (function.language, function.targets(call)) {
+            (Language::Sass, [Target::Instruction(first)])
+                if is_subroutine_call(function, self.program.steps[step].instruction) =>
+            {
+                let entry = frame.routine.flow.cfg.block_of(*first as usize);
+                if entry == 0 || self.entered.contains(&entry) {
+                    return;
+                }
+                self.entered.push(entry);
+                let arguments = self.program.inputs(step).to_vec();
+                self.body(0, entry, Parameters::default(), &arguments);
+            }
+            (Language::Ptx, [Target::Symbol(name)]) => {
+                let callee =
+                    self.program.functions.iter().position(|each| each.name == function.str(*name));
+                let Some(callee) = callee.filter(|callee| !self.open.contains(callee)) else {
+                    return;
+                };
+                self.call_ptx(frame, step, callee);
+            }
+            _ => return,
+        }
+        let rest = Block { successors: SmallVec::new(), ..self.program.blocks[caller].clone() };
+        self.program.blocks[caller].successors.push(caller + 1);
+        self.start_block(rest);
+    }
+
+    fn call_ptx(&mut self, frame: &mut Frame<'f>, step: StepId, callee: usize) {
+        let (function, call) = self.program.instruction(step);
+        let (results, rest) = function.operands(call).split_at(result_count(function, call));
+        let words_of = |parameters: &Parameters<'f>, name: &'f str| -> Vec<(u32, WordId)> {
+            (0..64).filter_map(|place| Some((place, *parameters.get(&(name, place))?))).collect()
+        };
+        let target = self.program.functions[callee];
+        let mut inner = Parameters::default();
+        for (argument, parameter) in rest.iter().skip(1).zip(&target.parameters) {
+            let words = words_of(&frame.parameters, function.str(argument.span));
+            inner.extend(
+                words.into_iter().map(|(place, word)| ((parameter.name.as_str(), place), word)),
+            );
+        }
+        let inner = self.body(callee, 0, inner, &[]);
+        // A function's result is declared before any other variable.
+        if let Some((result, declared)) = results
+            .iter()
+            .find(|each| each.kind == OperandKind::Symbol)
+            .zip(target.variables.first())
+        {
+            let name = function.str(result.span);
+            frame.parameters.retain(|(known, _), _| *known != name);
+            frame.parameters.extend(
+                words_of(&inner, target.str(declared.name))
+                    .into_iter()
+                    .map(|(place, word)| ((name, place), word)),
+            );
+        }
+    }
+}

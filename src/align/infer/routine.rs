@@ -1,0 +1,81 @@
+//! One function's flow and def-use, prepared for lowering.
+
+use crate::flow::{Flow, Ssa, ValueId};
+use crate::isa::meaning::{Symbols, frame_offset};
+use crate::isa::{Access, Class, Function, Instruction, Register, RegisterFile, Via, accesses};
+
+/// Frames are followed this far, in bytes.
+const LARGEST_FRAME: u32 = 1 << 20;
+
+pub struct Routine {
+    pub flow: Flow,
+    pub ssa: Ssa,
+    /// For each value, whether an instruction may come to read it.
+    pub is_read: Vec<bool>,
+    /// For each virtual register, whether it has two words.
+    is_wide: Vec<bool>,
+    spills: Vec<bool>,
+}
+
+/// A slot of the frame beyond the PTX's own local variables, as virtual registers.
+pub fn spill_slot(
+    function: &Function,
+    instruction: &Instruction,
+    symbols: &Symbols,
+) -> Option<Access> {
+    let offset = frame_offset(function, instruction)?;
+    let count = accesses(function, instruction).iter().map(|each| each.count).max()?;
+    (symbols.local_size..LARGEST_FRAME).contains(&offset).then(|| Access {
+        register: Register::new(RegisterFile::Virtual, offset / 4),
+        count,
+        is_write: instruction.opcode.class == Class::LocalStore,
+        via: Via::Implied,
+    })
+}
+
+impl Routine {
+    pub fn of(function: &Function, symbols: &Symbols) -> Self {
+        let flow = Flow::of(function);
+        let slot = |instruction: &Instruction| spill_slot(function, instruction, symbols);
+        let ssa = Ssa::with_memory(function, &flow, slot);
+        let mut is_read = vec![false; ssa.values.len()];
+        let reads = (0..function.instructions.len()).flat_map(|index| ssa.reads(index));
+        let mut pending: Vec<_> = reads.map(|read| read.value).collect();
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut is_read[value.index()], true) {
+                pending.extend(ssa.value(value).alternatives());
+            }
+        }
+        let is_wide = function.registers.iter().map(|register| register.bits > 32).collect();
+        let spills = function.instructions.iter().map(|each| slot(each).is_some()).collect();
+        Routine { flow, ssa, is_read, is_wide, spills }
+    }
+
+    pub fn halves(&self, value: ValueId) -> u8 {
+        let register = self.ssa.value(value).register;
+        let is_wide = register.file == RegisterFile::Virtual
+            && self.is_wide.get(register.index as usize) == Some(&true);
+        1 + u8::from(is_wide)
+    }
+
+    pub fn is_spill(&self, instruction: usize) -> bool {
+        self.spills[instruction]
+    }
+
+    /// Whether what a register held at the start can matter: only a subroutine is handed any.
+    pub fn is_argument(&self, value: ValueId, block: usize) -> bool {
+        let cfg = &self.flow.cfg;
+        self.ssa.value(value).register.file == RegisterFile::General
+            && cfg.routine_of(cfg.blocks[block].instructions.start) > 0
+    }
+
+    /// The blocks that a root of the graph reaches, in order.
+    pub fn reached_from(&self, root: usize) -> &[usize] {
+        let cfg = &self.flow.cfg;
+        let start = cfg.order.iter().position(|block| *block == root).unwrap_or(cfg.order.len());
+        let rest = &cfg.order[start..];
+        let is_later_root =
+            |block: &usize| *block != root && cfg.entries.binary_search(block).is_ok();
+        &rest[..rest.iter().position(is_later_root).unwrap_or(rest.len())]
+    }
+}

@@ -1,0 +1,198 @@
+//! How well one PTX step explains one SASS step. The weights are in one unit: a telling equal
+//! value is worth twelve.
+
+use smallvec::SmallVec;
+
+use super::choose::Chooser;
+use super::program::{Condition, Program, StepId};
+use super::values::ClassId;
+use crate::isa::meaning::{Affinity, Kind, Print};
+
+/// How many labelled steps on each side say where a step is.
+const NEIGHBOURS: usize = 4;
+
+pub struct Scorer<'a> {
+    chooser: &'a Chooser<'a>,
+    step: StepId,
+    /// Their labels and weights.
+    neighbours: SmallVec<[(StepId, f32); 2 * NEIGHBOURS]>,
+    /// The labels of the anchored steps just before and after.
+    anchors: [Option<StepId>; 2],
+    condition: Option<Print>,
+}
+
+fn condition(program: &Program, step: StepId, print: impl Fn(usize) -> Print) -> Option<Print> {
+    let step = &program.steps[step];
+    let guard = step.guard.filter(|_| !matches!(step.kind, Kind::Branch | Kind::Exit));
+    let (word, negated): Condition = guard.or(program.blocks[step.block].condition)?;
+    Some(if negated { !print(word) } else { print(word) })
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(chooser: &'a Chooser<'a>, step: StepId) -> Self {
+        let sass = chooser.sass;
+        let before = (step.saturating_sub(48)..step).rev();
+        let after = step + 1..sass.steps.len().min(step + 48);
+        let weighed = |other: StepId| {
+            let weight = if sass.steps[other].block == sass.steps[step].block { 1.0 } else { 0.3 };
+            Some((chooser.labels[other]?, weight))
+        };
+        let near = before.clone().filter_map(weighed).take(NEIGHBOURS);
+        let neighbours = near.chain(after.clone().filter_map(weighed).take(NEIGHBOURS)).collect();
+        let anchor =
+            |other: StepId| chooser.labels[other].filter(|_| sass.steps[other].kind.is_anchored());
+        let anchors = match sass.steps[step].kind.is_anchored() {
+            true => [before.clone().find_map(anchor), after.clone().find_map(anchor)],
+            false => [None; 2],
+        };
+        let condition = condition(sass, step, |word| chooser.trace.print(word));
+        Scorer { chooser, step, neighbours, anchors, condition }
+    }
+
+    /// The median of the neighbours' labels, or else the same relative position.
+    pub fn expected_place(&self) -> StepId {
+        let mut places: SmallVec<[StepId; 8]> =
+            self.neighbours.iter().map(|(label, _)| *label).collect();
+        places.sort_unstable();
+        let relative =
+            || self.step * self.chooser.nearby.ptx.steps.len() / self.chooser.sass.steps.len();
+        self.anchors[0].or(places.get(places.len() / 2).copied()).unwrap_or_else(relative)
+    }
+
+    pub fn score(&self, label: StepId) -> f32 {
+        let kind = self.chooser.sass.steps[self.step].kind;
+        let affinity = kind.affinity(self.chooser.nearby.ptx.steps[label].kind);
+        let by_kind = match affinity {
+            Affinity::Never => return f32::NEG_INFINITY,
+            Affinity::Helper => -2.0,
+            Affinity::Plausible => 0.0,
+            Affinity::Same if kind.is_anchored() => 4.0,
+            Affinity::Same => 2.0,
+        };
+        by_kind
+            + self.value(label, affinity)
+            + self.producers(label)
+            + self.consumers(label)
+            + self.place(label)
+            + self.rivals(label)
+    }
+
+    fn is_in(&self, class: Option<ClassId>, label: StepId) -> bool {
+        class.is_some_and(|class| {
+            self.chooser.nearby.values.classes[class].steps.binary_search(&label).is_ok()
+        })
+    }
+
+    fn value(&self, label: StepId, affinity: Affinity) -> f32 {
+        let evidence = &self.chooser.trace.steps[self.step];
+        match () {
+            () if self.is_in(evidence.value, label) => {
+                if evidence.is_telling {
+                    12.0
+                } else {
+                    4.0
+                }
+            }
+            () if affinity < Affinity::Plausible => 0.0,
+            () if self.is_in(evidence.address, label) => 7.0,
+            () if self.is_in(evidence.shape, label) => 3.0,
+            () if evidence.guesses.first() == Some(&label) => 1.0,
+            () => 0.0,
+        }
+    }
+
+    /// Whether what feeds the SASS step is what feeds the PTX step.
+    fn producers(&self, label: StepId) -> f32 {
+        let Chooser { sass, nearby, trace, edges, labels, .. } = self.chooser;
+        let ancestors = nearby.ancestors(label);
+        let mut total = 0.0;
+        for edge in
+            edges.producers[self.step].iter().filter(|edge| !trace.steps[edge.step].is_given)
+        {
+            let Some(theirs) = labels[edge.step] else { continue };
+            let class = trace.words[edge.word].class;
+            let is_carry = sass.is_flag(edge.word)
+                && matches!(sass.steps[edge.step].kind, Kind::Add | Kind::Multiply);
+            let score = match ancestors.iter().find(|each| each.step == Some(theirs)) {
+                _ if theirs == label && is_carry => 10.0,
+                _ if theirs == label && !edge.is_merged => {
+                    if class.is_none() || sass.is_flag(edge.word) {
+                        2.5
+                    } else {
+                        1.0
+                    }
+                }
+                Some(ancestor) => 3.0 - 0.5 * f32::from(ancestor.depth),
+                None if ancestors.iter().any(|each| Some(each.class) == class) => 1.2,
+                None => -1.0,
+            };
+            total += if edge.is_merged { score * 0.5 } else { score };
+        }
+        total
+    }
+
+    /// Whether what the SASS step feeds is what the PTX step feeds.
+    fn consumers(&self, label: StepId) -> f32 {
+        let Chooser { nearby, trace, edges, labels, .. } = self.chooser;
+        let evidence = &trace.steps[self.step];
+        let (mut total, mut count) = (0.0, 0.0f32);
+        for edge in &edges.consumers[self.step] {
+            let Some(theirs) = labels[edge.step] else { continue };
+            let depth = nearby
+                .ancestors(theirs)
+                .iter()
+                .find(|each| each.step == Some(label))
+                .map(|each| each.depth);
+            total += match depth {
+                _ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
+                _ if theirs == label && !edge.is_merged => 3.0,
+                Some(depth) => 4.5 - 0.7 * f32::from(depth),
+                None => -1.0,
+            };
+            count += 1.0;
+        }
+        total / count.max(1.0).sqrt()
+    }
+
+    /// Whether both stand in the same part of the control flow.
+    fn place(&self, label: StepId) -> f32 {
+        let Chooser { sass, nearby, .. } = self.chooser;
+        let (ptx, own) = (nearby.ptx, &sass.steps[self.step]);
+        let block = ptx.steps[label].block;
+        let closeness = |other: StepId| 1.0 / (1.0 + other.abs_diff(label) as f32 / 30.0);
+        let near = |&(other, weight): &(StepId, f32)| {
+            weight
+                * (2.0 * closeness(other) + if ptx.steps[other].block == block { 1.5 } else { 0.0 })
+        };
+        let weights: f32 = self.neighbours.iter().map(|(_, weight)| weight).sum();
+        let mut total = self.neighbours.iter().map(near).sum::<f32>() / weights.max(1.0);
+        if self.condition.is_some()
+            && self.condition == condition(ptx, label, |word| nearby.values.prints[word])
+        {
+            total += if own.guard.is_some() || own.kind.is_anchored() { 2.5 } else { 1.0 };
+        }
+        if sass.blocks[own.block].inner_loop.is_some() && ptx.blocks[block].inner_loop.is_none() {
+            total -= 1.5;
+        }
+        if own.kind.is_anchored() {
+            total += if own.barriers == ptx.steps[label].barriers { 2.5 } else { 0.0 };
+            total += self.anchors[0]
+                .filter(|before| *before < label)
+                .map_or(0.0, |before| 0.5 + closeness(before));
+            total += self.anchors[1]
+                .filter(|after| *after > label)
+                .map_or(0.0, |after| 0.5 + closeness(after));
+        }
+        total
+    }
+
+    /// Equal steps are shared out, in order.
+    fn rivals(&self, label: StepId) -> f32 {
+        let Chooser { claims, by_rank, groups, .. } = self.chooser;
+        let is_claimed = groups[self.step]
+            .and_then(|group| claims.get(&(group, label)))
+            .is_some_and(|count| *count > 0);
+        (if by_rank[self.step] == Some(label) { 2.0 } else { 0.0 })
+            - if is_claimed { 1.5 } else { 0.0 }
+    }
+}

@@ -1,0 +1,200 @@
+//! Stage 2: runs the PTX, and files each step under the values that it computes.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::program::{Node, Program, StepId, Word, WordId, unique};
+use crate::isa::meaning::{Effect, Kind, Print};
+
+pub type ClassId = usize;
+
+/// A loop of up to this many nodes is run for this many more trips, since ptxas may unroll it.
+const EXTRA_TRIPS: [(usize, usize); 3] = [(24, 16), (100, 8), (400, 3)];
+
+/// The ways in which a print can be looked up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    /// A result, or the mark of a store or branch.
+    Value(Print),
+    /// The low half of a result; SASS leaves anything in the upper half of a 16-bit value.
+    Half(Print),
+    Address(Print),
+    /// An address or result, give or take a constant.
+    Shape(Print),
+    Kind(Kind),
+}
+
+/// All that has one key.
+#[derive(Clone, Debug, Default)]
+pub struct Class {
+    /// In order.
+    pub steps: SmallVec<[StepId; 1]>,
+    pub words: SmallVec<[WordId; 1]>,
+}
+
+#[derive(Default)]
+pub struct Values {
+    /// Each word's print on a loop's first trip, and the class of that print.
+    pub prints: Vec<Print>,
+    pub class_of: Vec<ClassId>,
+    pub classes: Vec<Class>,
+    by_key: FxHashMap<Key, ClassId>,
+}
+
+/// The print of a merge, from the prints of the words that come before it.
+pub fn merged(word: &Word, id: WordId, print: impl Fn(WordId) -> Print) -> Option<Print> {
+    match word {
+        Word::Given(_) | Word::Result { .. } => None,
+        Word::Guarded { guard: (test, negated), written, kept } => {
+            let test = if *negated { !print(*test) } else { print(*test) };
+            Some(test.select(print(*written), print(*kept)))
+        }
+        Word::Merge { inputs, is_loop } => {
+            let mut earlier: SmallVec<[Print; 4]> = SmallVec::new();
+            for input in
+                inputs.iter().filter(|input| **input < id).take(16).map(|input| print(*input))
+            {
+                earlier.extend((!earlier.contains(&input)).then_some(input));
+            }
+            let joined = match earlier[..] {
+                [only] => only,
+                _ => earlier.iter().map(|each| each.hashed("merge")).reduce(|a, b| a + b)?,
+            };
+            // A loop keeps the low bits, since the compiler may rely on the alignment.
+            Some(if *is_loop {
+                joined + joined.hashed("loop") * Print::of(1 << 12)
+            } else {
+                joined
+            })
+        }
+    }
+}
+
+impl Values {
+    pub fn of(ptx: &Program) -> Self {
+        let mut values = Values { class_of: vec![0; ptx.words.len()], ..Values::default() };
+        values.by_key.reserve(ptx.nodes.len() * 3);
+        let mut prints = vec![Print::ZERO; ptx.words.len()];
+        for &node in &ptx.nodes {
+            values.visit(ptx, node, &mut prints);
+        }
+        for (word, print) in prints.iter().enumerate() {
+            values.class_of[word] = values.by_key[&Key::Value(*print)];
+        }
+        values.prints = prints.clone();
+        values.run_loops(ptx, &mut prints);
+        for class in &mut values.classes {
+            class.steps.sort_unstable();
+            class.steps.dedup();
+        }
+        values
+    }
+
+    pub fn find(&self, key: Key) -> Option<ClassId> {
+        self.by_key.get(&key).copied()
+    }
+
+    /// The class that a value's word has on a loop's first trip.
+    pub fn first_trip(&self, print: Print) -> Option<ClassId> {
+        let class = self.find(Key::Value(print))?;
+        self.classes[class].words.first().map(|word| self.class_of[*word])
+    }
+
+    fn file(&mut self, key: Key, step: Option<StepId>, word: Option<WordId>) {
+        let class = *self.by_key.entry(key).or_insert(self.classes.len());
+        if class == self.classes.len() {
+            self.classes.push(Class::default());
+        }
+        let Class { steps, words } = &mut self.classes[class];
+        steps.extend(step.filter(|step| steps.last() != Some(step)));
+        words.extend(word.filter(|word| words.last() != Some(word)));
+    }
+
+    fn visit(&mut self, ptx: &Program, node: Node, prints: &mut [Print]) {
+        match node {
+            Node::Word(word) => {
+                prints[word] = merged(&ptx.words[word], word, |input| prints[input])
+                    .unwrap_or_else(|| unique(word, "ptx"));
+                self.file(Key::Value(prints[word]), None, Some(word));
+            }
+            Node::Step(step) => {
+                let effect = ptx.run(step, |word| prints[word]);
+                for word in ptx.steps[step].outputs.clone() {
+                    prints[word] = ptx.output(&effect, word).unwrap_or_else(|| unique(word, "ptx"));
+                    self.file_result(ptx, step, word, prints[word]);
+                }
+                self.file_effect(ptx, step, &effect);
+            }
+        }
+    }
+
+    fn file_result(&mut self, ptx: &Program, step: StepId, word: WordId, print: Print) {
+        self.file(Key::Value(print), Some(step), Some(word));
+        if ptx.is_flag(word) {
+            self.file(Key::Value(!print), Some(step), Some(word));
+        } else if ptx.is_half(word) {
+            self.file(Key::Half(print), Some(step), Some(word));
+        } else if matches!(ptx.steps[step].kind, Kind::Add | Kind::Multiply | Kind::Logic)
+            && print.is_telling()
+        {
+            self.file(Key::Shape(print.shape()), Some(step), Some(word));
+        }
+    }
+
+    fn file_effect(&mut self, ptx: &Program, step: StepId, effect: &Effect) {
+        let kind = ptx.steps[step].kind;
+        effect.marks.iter().for_each(|mark| self.file(Key::Value(*mark), Some(step), None));
+        if let Some(address) = effect.address {
+            self.file(Key::Address(address), Some(step), None);
+            self.file(Key::Shape(address.shape()), Some(step), None);
+        }
+        if !kind.is_pure() {
+            self.file(Key::Kind(kind), Some(step), None);
+        }
+    }
+
+    /// Files what innermost loops compute on later trips, and on their first ones from the start.
+    fn run_loops(&mut self, ptx: &Program, prints: &mut [Print]) {
+        let mut bodies: FxHashMap<usize, Vec<Node>> = FxHashMap::default();
+        for block in &ptx.blocks {
+            if let Some(header) = block.inner_loop {
+                bodies.entry(header).or_default().extend(&ptx.nodes[block.nodes.clone()]);
+            }
+        }
+        let mut bodies: Vec<_> = bodies.into_iter().collect();
+        bodies.sort_unstable_by_key(|(header, _)| *header);
+        for (header, body) in bodies {
+            let Some((_, trips)) = EXTRA_TRIPS.iter().find(|(most, _)| body.len() <= *most) else {
+                continue;
+            };
+            let carried = |node: &Node| match *node {
+                Node::Word(word) => match &ptx.words[word] {
+                    Word::Merge { inputs, is_loop: true } => {
+                        Some((word, *inputs.first()?, *inputs.last()?))
+                    }
+                    _ => None,
+                },
+                Node::Step(_) => None,
+            };
+            let merges: Vec<_> =
+                ptx.nodes[ptx.blocks[header].nodes.clone()].iter().filter_map(carried).collect();
+            for trip in 0..2 * trips {
+                let source = |&(_, entry, back): &(WordId, WordId, WordId)| {
+                    prints[if trip == *trips { entry } else { back }]
+                };
+                let next: Vec<_> = merges.iter().map(source).collect();
+                merges.iter().zip(next).for_each(|((word, ..), print)| prints[*word] = print);
+                body.iter()
+                    .filter(|node| carried(node).is_none())
+                    .for_each(|node| self.visit(ptx, *node, prints));
+            }
+            for node in body {
+                let words = match node {
+                    Node::Word(word) => word..word + 1,
+                    Node::Step(step) => ptx.steps[step].outputs.clone(),
+                };
+                prints[words.clone()].copy_from_slice(&self.prints[words]);
+            }
+        }
+    }
+}

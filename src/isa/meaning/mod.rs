@@ -1,0 +1,82 @@
+//! What instructions compute, on fingerprints that make equal values of both languages equal.
+
+mod convention;
+mod kind;
+mod names;
+mod print;
+mod ptx;
+mod ptx_integer;
+mod ptx_real;
+mod real;
+mod sass;
+mod sass_integer;
+mod sass_real;
+mod wide;
+
+use smallvec::SmallVec;
+
+pub use convention::{argument_word, frame_offset, is_absolute_jump, parameter_slot};
+pub use kind::{Affinity, Kind};
+pub use names::{Named, Symbols};
+pub use print::Print;
+
+use super::{BankLayout, Function, Instruction, Language, Register};
+
+/// The state that an instruction starts from.
+pub struct Machine<'a> {
+    /// One 32-bit word of a register. Only a 64-bit PTX register has a word 1.
+    pub read: &'a dyn Fn(Register, usize) -> Print,
+    pub symbols: &'a Symbols,
+    pub bank: Option<BankLayout>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Effect {
+    /// Each word that the model gives a value: its register, which word, and the value.
+    pub results: SmallVec<[(Register, u8, Print); 4]>,
+    /// The low word of the address of a memory access.
+    pub address: Option<Print>,
+    /// What identifies the work of a store or branch, which has no result: one for each word.
+    pub marks: SmallVec<[Print; 2]>,
+    /// An operand's value is not in the text, like that of a literal in a constant bank.
+    pub is_blind: bool,
+}
+
+impl Effect {
+    pub fn result(&self, register: Register, word: usize) -> Option<Print> {
+        let found = self.results.iter().find(|each| (each.0, each.1.into()) == (register, word));
+        found.map(|each| each.2)
+    }
+
+    /// Marks a store of `words`, so that it equals each part of a store that was split.
+    fn store(&mut self, address: Print, words: impl Iterator<Item = Print>) {
+        self.address = Some(address);
+        let mark = |(word, index): (Print, u32)| {
+            (address + Print::of(4 * index)).mix(word).hashed("store")
+        };
+        self.marks.extend(words.zip(0..).map(mark));
+    }
+
+    /// Marks a branch by its condition, whichever way round that is tested.
+    fn branch(&mut self, condition: Print) {
+        self.marks.push(condition.either_way().hashed("branch"));
+    }
+}
+
+/// The word that memory holds at an address, at any time and in any space.
+fn memory(address: Print, word: usize) -> Print {
+    (address + Print::of(4 * word as u32)).hashed("memory")
+}
+
+/// Runs one instruction as if its guard held. What is not modelled has no results.
+pub fn effect(
+    function: &Function,
+    instruction: &Instruction,
+    kind: Kind,
+    machine: &Machine,
+) -> Effect {
+    match function.language {
+        Language::Ptx => ptx::effect(function, instruction, kind, machine),
+        Language::Sass => sass::effect(function, instruction, kind, machine),
+    }
+}

@@ -1,0 +1,92 @@
+//! The values that both languages can name: thread indices, parameters and variables.
+
+use rustc_hash::FxHashMap;
+
+use super::Print;
+use crate::isa::Function;
+
+/// A value that a kernel is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Named<'a> {
+    /// In PTX's spelling, without the `%`.
+    Special(&'a str),
+    /// The aligned word that holds this byte of the parameters, shifted down to it.
+    Parameter(u32),
+    /// The bottom of the function's stack frame.
+    Frame,
+}
+
+impl Named<'_> {
+    pub fn print(self) -> Print {
+        match self {
+            Named::Special(name) => {
+                // The compiler relies on these ranges.
+                let bits = match name.split('.').next().unwrap_or(name) {
+                    "tid" if name.ends_with('z') => 6,
+                    "laneid" => 5,
+                    "cluster_ctarank" => 8,
+                    "tid" | "ntid" => 10,
+                    "ctaid" | "nctaid" if name.ends_with('x') => 31,
+                    "ctaid" | "nctaid" => 16,
+                    _ => 32,
+                };
+                Print::ZERO.hashed(name).extend(bits, false)
+            }
+            Named::Parameter(byte) => Print::of(byte / 4).hashed("parameter").shr(byte % 4 * 8),
+            Named::Frame => Print::ZERO.hashed("frame").shl(8).shr(4),
+        }
+    }
+}
+
+/// PTX's name for a SASS special register.
+pub(super) fn special_in_ptx(sass: &str) -> String {
+    let name = sass.trim_start_matches("SR_").to_ascii_lowercase();
+    match name.as_str() {
+        "cgactaid" => "cluster_ctarank".to_owned(),
+        "clocklo" => "clock".to_owned(),
+        "globaltimerlo" => "globaltimer".to_owned(),
+        "virtualsmid" => "smid".to_owned(),
+        "eqmask" | "ltmask" | "lemask" | "gtmask" | "gemask" => format!("lanemask_{}", &name[..2]),
+        _ => name.replace('_', "."),
+    }
+}
+
+/// Where ptxas is expected to put a function's variables. A wrong guess costs exactness only.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    addresses: FxHashMap<String, Print>,
+    /// Where an undeclared name, which is most often the dynamic shared memory, is taken to be.
+    dynamic_shared: Print,
+    /// Bytes of local variables; the frame beyond them holds spills.
+    pub local_size: u32,
+}
+
+impl Symbols {
+    pub fn of(ptx: &Function, sass: &Function) -> Self {
+        // From sm_90 a shared address has the block's rank on top, after a reserved kilobyte.
+        let base = match sass.text.contains("SR_CgaCtaId") {
+            true => Named::Special("cluster_ctarank").print().shl(24) + Print::of(0x400),
+            false => Print::ZERO,
+        };
+        let mut symbols = Symbols::default();
+        let mut shared_size = 0u32;
+        for variable in &ptx.variables {
+            let (base, size) = match ptx.str(variable.space) {
+                ".shared" => (base, &mut shared_size),
+                ".local" => (Named::Frame.print(), &mut symbols.local_size),
+                _ => continue,
+            };
+            let offset = size.checked_next_multiple_of(variable.align).unwrap_or(*size);
+            *size = offset.saturating_add(variable.size);
+            symbols.addresses.insert(ptx.str(variable.name).to_owned(), base + Print::of(offset));
+        }
+        symbols.dynamic_shared = base + Print::of(shared_size.saturating_add(15) & !15);
+        symbols
+    }
+
+    /// The low word of a variable's address. Only shared memory has 32-bit addresses.
+    pub(super) fn address(&self, name: &str, is_shared: bool) -> Print {
+        let unknown = || if is_shared { self.dynamic_shared } else { Print::ZERO.hashed(name) };
+        self.addresses.get(name).copied().unwrap_or_else(unknown)
+    }
+}

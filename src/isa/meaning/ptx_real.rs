@@ -1,0 +1,110 @@
+//! PTX floating-point instructions and conversions.
+
+use super::Print;
+use super::ptx::Ptx;
+use super::real::{Format, Real};
+use super::wide::Wide;
+use crate::isa::{NumberKind, PtxType};
+
+fn format(kind: PtxType) -> Format {
+    match kind.bits / kind.lanes {
+        64 => Format::Double,
+        32 => Format::Single,
+        _ => Format::Half,
+    }
+}
+
+impl Ptx<'_> {
+    /// One lane of a source that may be packed.
+    fn lane(&self, index: usize, lane: u8) -> Real {
+        let shift =
+            Print::of(u32::from(lane) * u32::from(self.source_type.bits / self.source_type.lanes));
+        Real::from_bits(self.source(index).shift_right(shift, false), format(self.source_type))
+    }
+
+    fn set_lanes(&mut self, lane: impl Fn(&Self, u8) -> Real) {
+        let format = format(self.result_type);
+        let first = lane(self, 0).to_bits(format);
+        let second = || lane(self, 1).to_bits(format).low;
+        let value = match (self.result_type.lanes, format) {
+            (1, _) => first,
+            (_, Format::Half) => Wide::extend(first.low.pack(second()), false),
+            _ => Wide::new(first.low, second()),
+        };
+        self.set(0, value);
+    }
+
+    pub fn real(&mut self) {
+        match self.base {
+            "set" | "setp" => {
+                let (a, b) = (self.lane(0, 0), self.lane(1, 0));
+                let unordered = || (a.print() + b.print()).hashed("nan");
+                self.compared(self.test().map_or_else(unordered, |test| a.compare(test, b)));
+            }
+            "copysign" if format(self.source_type) == Format::Single => {
+                self.set_word(
+                    0,
+                    self.source(0).low.lookup(self.source(1).low, Print::of(1 << 31), 0xe4),
+                );
+            }
+            "copysign" | "testp" => {}
+            _ => self.set_lanes(Self::arithmetic),
+        }
+    }
+
+    fn arithmetic(&self, lane: u8) -> Real {
+        let source = |index| self.lane(index, lane);
+        let a = source(0);
+        match self.base {
+            "add" => a.plus(source(1)),
+            "sub" => a.plus(source(1).negated()),
+            "mul" => a.times_plus(source(1), Real::ZERO),
+            "fma" | "mad" => a.times_plus(source(1), source(2)),
+            "neg" => a.negated(),
+            "abs" => a.absolute(),
+            "min" | "max" => {
+                let smaller = if self.base == "min" { Print::TRUE } else { Print::ZERO };
+                (1..self.sources.len())
+                    .fold(a, |so_far, index| so_far.extreme(source(index), smaller))
+            }
+            "div" if self.has("approx") || self.has("full") => {
+                a.times_plus(source(1).apply("rcp"), Real::ZERO)
+            }
+            "div" => Real::hashed(a.print().mix(source(1).print()), "quotient"),
+            // An exact result is not the estimate that its sequence starts from.
+            name if !self.has("approx") => a.apply(name).apply("exact"),
+            name => a.apply(name),
+        }
+    }
+
+    pub fn convert(&mut self) {
+        let (to, from) = (self.result_type, self.source_type);
+        let signed = to.kind == NumberKind::Signed;
+        match (to.kind == NumberKind::Float, from.kind == NumberKind::Float) {
+            (false, false) if self.has("sat") || self.has("pack") => {}
+            (false, false) if to.bits == 64 => self.set(0, self.extended(0)),
+            (false, false) => self
+                .set(0, Wide::extend(self.extended(0).low.extend(to.bits.into(), signed), signed)),
+            (false, true) => self.set(0, Wide::hashed(self.lane(0, 0).print(), "integer")),
+            (true, false) => {
+                let source = self.extended(0);
+                let operand = if from.bits == 64 { source.joined() } else { source.low };
+                self.set_lanes(|_, _| Real::hashed(operand, "real").converted(format(to)));
+            }
+            (true, true) => self.set_lanes(|ptx, lane| {
+                // Of two sources, the first goes to the upper half.
+                let value = match ptx.sources.len() {
+                    2 => ptx.lane(1 - usize::from(lane), 0),
+                    _ => ptx.lane(0, lane),
+                };
+                let rounds =
+                    ptx.modifiers.iter().any(|each| matches!(*each, "rni" | "rzi" | "rmi" | "rpi"));
+                match () {
+                    () if rounds => value.apply("round"),
+                    () if format(to) == format(from) => value,
+                    () => value.converted(format(to)),
+                }
+            }),
+        }
+    }
+}
