@@ -1,1 +1,28 @@
-//! Host files, fatbins, cubins and their line tables.
+//! GPU code inside host files, fatbins and cubins. Nothing here runs a tool.
+
+mod blob;
+mod carve;
+mod code;
+mod container;
+mod cubin;
+mod fatbin;
+mod image;
+mod info;
+mod lines;
+mod machine_code;
+mod reduced;
+
+pub use blob::{Blob, is_binary};
+pub use code::{Code, Platform};
+pub use container::{Contents, Unit, contents};
+pub use cubin::{CodeSection, Cubin};
+pub use image::{Image, ImageKind};
+pub use lines::Lines;
+pub use machine_code::{ConstantBank, MachineCode};
+pub use reduced::{reduced_cubin, split_listing};
+
+/// The little-endian integer of `N` bytes at `at`, if they are all there.
+fn integer<const N: usize>(bytes: &[u8], at: usize) -> Option<u64> {
+    let field: &[u8; N] = bytes.get(at..)?.first_chunk()?;
+    Some(field.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)))
+}

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
+use super::binary::PtxOrigin;
 use super::text::{Listed, TextOrigin};
+use crate::binary::Image;
 use crate::isa::{Arch, Language, Resources};
 
 /// One compilation unit in an input.
@@ -32,6 +34,32 @@ pub struct Entry {
 #[derive(Clone, Debug)]
 pub enum Origin {
     Text(TextOrigin),
+    /// A code section of a cubin.
+    Cubin {
+        image: Arc<Image>,
+        section: u32,
+    },
+    /// PTX inside a binary.
+    Embedded(PtxOrigin),
+}
+
+impl Origin {
+    /// The header of a PTX function's module; its functions share one.
+    pub fn ptx_header(&self) -> Option<&Arc<crate::ptx::Header>> {
+        match self {
+            Origin::Text(origin) => origin.ptx_header(),
+            Origin::Cubin { .. } => None,
+            Origin::Embedded(origin) => Some(&origin.text.header),
+        }
+    }
+
+    /// The cubin, if this is the copy of its PTX that `-lineinfo` keeps there.
+    pub fn copy_in(&self) -> Option<&Arc<Image>> {
+        match self {
+            Origin::Embedded(origin) => origin.text.copy_in.map(|_| &origin.text.image),
+            _ => None,
+        }
+    }
 }
 
 /// Makes the entries of one text file, so that those of a module share it.

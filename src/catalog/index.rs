@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::pairing::{self, Nearness};
-use super::{Entry, Selection};
+use super::{Entry, Origin, Selection};
 use crate::isa::{Function, Language, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,7 +50,7 @@ pub struct Catalog {
 struct Indices {
     by_name: OnceLock<Vec<(u64, EntryId)>>,
     by_address: OnceLock<Vec<(u64, EntryId)>>,
-    /// For each SASS entry, its PTX.
+    /// For SASS, its PTX; for PTX, the first SASS that has it as partner.
     partners: OnceLock<Vec<Option<EntryId>>>,
 }
 
@@ -99,11 +99,15 @@ impl Catalog {
         self.by_name().chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|each| each.1))
     }
 
+    fn namesakes_of(&self, name: &str) -> &[(u64, EntryId)] {
+        let (index, hash) = (self.by_name(), xxh3_64(name.as_bytes()));
+        &index[index.partition_point(|each| each.0 < hash)
+            ..index.partition_point(|each| each.0 <= hash)]
+    }
+
     /// The entries with exactly this name, in input order.
     pub fn named(&self, name: &str) -> impl Iterator<Item = EntryId> + use<'_> {
-        let (index, hash) = (self.by_name(), xxh3_64(name.as_bytes()));
-        let rest = &index[index.partition_point(|each| each.0 < hash)..];
-        rest.iter().take_while(move |each| each.0 == hash).map(|each| each.1)
+        self.namesakes_of(name).iter().map(|each| each.1)
     }
 
     fn partners(&self) -> &[Option<EntryId>] {
@@ -119,21 +123,32 @@ impl Catalog {
 
     /// SASS with its PTX, or PTX with the first SASS that it is the partner of.
     pub fn pair_of(&self, id: EntryId) -> Pair {
-        let partners = self.partners();
+        let partner = self.partners()[id.0 as usize];
         match self.entry(id).language {
-            Language::Sass => self.join(partners[id.0 as usize], Some(id)),
-            Language::Ptx => {
-                let sass = partners.iter().position(|&partner| partner == Some(id));
-                self.join(Some(id), sass.map(|index| EntryId(index as u32)))
-            }
+            Language::Sass => self.join(partner, Some(id)),
+            Language::Ptx => self.join(Some(id), partner),
         }
+    }
+
+    /// The copy of a SASS function's PTX that `-lineinfo` has kept in its cubin.
+    pub fn ptx_copy(&self, sass: EntryId) -> Option<EntryId> {
+        let Entry { name, origin: Origin::Cubin { image, .. }, .. } = self.entry(sass) else {
+            return None;
+        };
+        // A cubin's copies come just before its code.
+        let namesakes = self.namesakes_of(name);
+        let before = namesakes[..namesakes.partition_point(|each| each.1 < sass)].last()?.1;
+        Arc::ptr_eq(self.entry(before).origin.copy_in()?, image).then_some(before)
+    }
+
+    /// Whether it is a cubin's copy of PTX that no SASS needs as its partner. Those are not shown.
+    pub fn is_spare(&self, id: EntryId) -> bool {
+        self.entry(id).origin.copy_in().is_some() && self.partners()[id.0 as usize].is_none()
     }
 
     /// Each selected SASS function with its partner, and each selected PTX function that has none.
     pub fn pairs(&self, selection: &Selection) -> Vec<Pair> {
         let partners = self.partners();
-        let mut is_partner = vec![false; self.len()];
-        partners.iter().flatten().for_each(|ptx| is_partner[ptx.0 as usize] = true);
         let named = self.selected_names(selection);
         let is_named = |id: EntryId| named.as_ref().is_none_or(|named| named[id.0 as usize]);
         let pair = |(id, entry): (EntryId, &Entry)| match entry.language {
@@ -145,8 +160,8 @@ impl Catalog {
             Language::Ptx => {
                 // PTX also runs on architectures after its target.
                 let runs = selection.arch.zip(entry.arch).is_none_or(|(a, b)| b.number <= a.number);
-                (!is_partner[id.0 as usize] && is_named(id) && runs)
-                    .then(|| self.join(Some(id), None))
+                let is_alone = partners[id.0 as usize].is_none() && !self.is_spare(id);
+                (is_alone && is_named(id) && runs).then(|| self.join(Some(id), None))
             }
         };
         self.entries().filter_map(pair).collect()
@@ -168,7 +183,7 @@ impl Catalog {
     pub fn architectures(&self, pair: Pair) -> Vec<Pair> {
         let main = self.entry(pair.main());
         let mut others: Vec<_> = (self.named(&main.name))
-            .filter(|&id| self.entry(id).language == main.language)
+            .filter(|&id| self.entry(id).language == main.language && !self.is_spare(id))
             .map(|id| (self.entry(id).arch, Nearness::between(main, self.entry(id)), id))
             .filter(|&(arch, ..)| arch != main.arch)
             .collect();
@@ -211,8 +226,11 @@ impl Catalog {
     pub fn callee(&self, from: EntryId, name: &str) -> Option<EntryId> {
         let caller = self.entry(from);
         let fits = |each: &Entry| each.language == caller.language && each.arch == caller.arch;
+        let module = |entry: &Entry| entry.origin.ptx_header().map(Arc::as_ptr);
+        let remoteness =
+            |each: &Entry| (module(each) != module(caller), Nearness::between(caller, each));
         (self.named(name).filter(|&id| fits(self.entry(id))))
-            .min_by_key(|&id| Nearness::between(caller, self.entry(id)))
+            .min_by_key(|&id| remoteness(self.entry(id)))
     }
 
     /// The functions that hold an absolute address; several only if inputs overlap.

@@ -1,5 +1,6 @@
 //! From inputs to an index of functions, with PTX and SASS paired.
 
+pub mod binary;
 mod entry;
 mod index;
 mod names;
@@ -9,5 +10,5 @@ pub mod text;
 
 pub use entry::{Entry, Module, Modules, Origin};
 pub use index::{Catalog, Destination, EntryId, Pair};
-pub use names::{demangle, display_name, short_name};
+pub use names::{base_name, demangle, display_name, short_name};
 pub use selection::{Selection, kernel_pattern};

@@ -18,7 +18,10 @@ impl std::fmt::Write for Bounded {
 pub fn demangle(name: &str) -> Option<String> {
     // With `-rdc`, nvcc puts a prefix of its own before the names of static kernels.
     let name = match name.strip_prefix("__nv_static_") {
-        Some(rest) => &rest[rest.find("__Z")? + 1..],
+        Some(rest) => {
+            let (length, rest) = rest.split_once('_')?;
+            rest.get(length.parse().ok()?..)?.strip_prefix('_')?
+        }
         None => name,
     };
     let has_rust_hash = name.len() > 20 && name.as_bytes()[name.len() - 20..].starts_with(b"17h");
@@ -67,7 +70,7 @@ pub fn short_name(name: &str, width: usize) -> String {
 }
 
 /// What every spelling of a function's name has in common: no scope, templates or parameters.
-pub(super) fn base_name(demangled: &str) -> String {
+pub fn base_name(demangled: &str) -> String {
     let mut head = without_namespaces(without_parameters(without_return_type(demangled)));
     head.truncate(head.find('<').unwrap_or(head.len()));
     head
@@ -158,7 +161,7 @@ mod tests {
         assert_eq!(demangle("_Z5saxpyifPKfPf").unwrap(), "saxpy(int, float, float const*, float*)");
         assert_eq!(demangle("_ZN4demo3add17h0123456789abcdefE").unwrap(), "demo::add");
         assert_eq!(demangle("_RNvC4demo3add").unwrap(), "demo::add");
-        assert_eq!(demangle("__nv_static_21__ab12cd34_4_k_cu__Z1kPf").unwrap(), "k(float*)");
+        assert_eq!(demangle("__nv_static_22__ab12cd34_4_k_cu__Z1fi__Z1kPf").unwrap(), "k(float*)");
         assert_eq!(demangle("f"), None);
     }
 

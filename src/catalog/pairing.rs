@@ -56,6 +56,7 @@ struct Sides {
 
 impl Sides {
     fn of(catalog: &Catalog, ids: impl Iterator<Item = EntryId>) -> Self {
+        let ids = ids.filter(|&id| catalog.entry(id).origin.copy_in().is_none());
         let (ptx, sass) = ids.partition(|&id| catalog.entry(id).language == Language::Ptx);
         Sides { ptx, sass }
     }
@@ -66,7 +67,7 @@ struct Pairing<'a> {
     partners: Vec<Option<EntryId>>,
 }
 
-/// For each entry that is SASS, its PTX.
+/// For SASS, its PTX; for PTX, the first SASS that has it as partner.
 pub(super) fn partners(catalog: &Catalog) -> Vec<Option<EntryId>> {
     let mut pairing = Pairing { catalog, partners: vec![None; catalog.len()] };
     let has = |language| catalog.entries().any(|(_, entry)| entry.language == language);
@@ -84,10 +85,19 @@ pub(super) fn partners(catalog: &Catalog) -> Vec<Option<EntryId>> {
     }
     if !only_ptx.is_empty() && !only_sass.is_empty() {
         pairing.pair_demangled(&only_ptx, &only_sass);
+    }
+    pairing.pair_copies();
+    if !only_ptx.is_empty() && !only_sass.is_empty() {
         pairing.pair_sole_functions(Nearness::FolderAndStem);
         pairing.pair_sole_functions(Nearness::Nothing);
     }
-    pairing.partners
+    let mut partners = pairing.partners;
+    for (sass, _) in catalog.entries().filter(|(_, entry)| entry.language == Language::Sass) {
+        if let Some(ptx) = partners[sass.0 as usize] {
+            partners[ptx.0 as usize].get_or_insert(sass);
+        }
+    }
+    partners
 }
 
 impl<'a> Pairing<'a> {
@@ -147,6 +157,20 @@ impl<'a> Pairing<'a> {
                     [only] => Some(only),
                     _ => (ptx.len() == sass.len()).then(|| ptx[place]),
                 };
+            }
+        }
+    }
+
+    /// A cubin's own copy of its PTX has lost its comments and `.loc`, so it serves only where
+    /// there is no other, or where the other was not the source.
+    fn pair_copies(&mut self) {
+        for (id, sass) in self.catalog.entries() {
+            let Some(copy) = self.catalog.ptx_copy(id) else { continue };
+            let partner = self.partners[id.0 as usize].map(|ptx| self.entry(ptx));
+            if partner
+                .is_none_or(|ptx| ptx.module == sass.module && ptx.arch != self.entry(copy).arch)
+            {
+                self.partners[id.0 as usize] = Some(copy);
             }
         }
     }

@@ -12,6 +12,7 @@ use super::session::{self, Session};
 use crate::catalog::{Entry, demangle};
 use crate::config::Config;
 use crate::isa::Language;
+use crate::render::{Line, Painter, Role};
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -37,10 +38,7 @@ struct Row<'a> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let mut workspace = args.inputs.workspace(&Config::load()?)?;
-    // A list says what the inputs hold, unless an architecture is asked for.
-    workspace.settings.compile_lone_ptx = workspace.selection.arch.is_some();
-    let session = Session::open(workspace);
+    let session = Session::open(args.inputs.workspace(&Config::load()?)?);
     let mut ids: Vec<_> =
         session.pairs()?.iter().flat_map(|pair| [pair.ptx, pair.sass]).flatten().collect();
     ids.sort_unstable();
@@ -55,7 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     if args.format.json {
         rows.into_iter().try_for_each(|row| json::write_line(&mut out, &row))?;
     } else {
-        write_table(&mut out, rows, args.format.color.style(anstyle::Style::new().bold()))?;
+        write_table(&mut out, rows, args.format.color.painter()?)?;
     }
     out.flush()?;
     Ok(session.outcome())
@@ -89,17 +87,18 @@ impl<T: ToString> std::fmt::Display for Cell<T> {
 fn write_table<'a>(
     out: &mut impl Write,
     rows: impl Iterator<Item = Row<'a>>,
-    bold: anstyle::Style,
+    painter: &Painter,
 ) -> Result<()> {
     let mut previous = None;
     for row in rows {
         let Place { file, module, arch, .. } = row.place;
         if previous.is_none() {
-            writeln!(out, "  lang arch    instructions registers  stack shared  function")?;
+            let titles = "  lang arch    instructions registers  stack shared  function";
+            painter.write(out, &Line::of(Role::Faint, titles))?;
         }
         if previous.replace((file, module)) != Some((file, module)) {
-            let module = module.map(|name| format!(" [{}]", printable(name))).unwrap_or_default();
-            writeln!(out, "{bold}{}{module}{bold:#}", printable(file))?;
+            let module = module.map(|name| format!(" [{name}]")).unwrap_or_default();
+            painter.write(out, &Line::of(Role::Path, file).with(Role::Title, module))?;
         }
         let language = if row.language == Language::Ptx { "ptx" } else { "sass" };
         let [count, registers, stack, shared] =

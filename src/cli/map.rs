@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -11,8 +10,9 @@ use super::session::Session;
 use crate::align::{Alignment, Method};
 use crate::catalog::{Catalog, Pair, display_name};
 use crate::config::Config;
-use crate::isa::{Control, Function, Instruction, SourceLocation};
-use crate::text::printable;
+use crate::isa::{Control, Function, Instruction, Language, SourceLocation};
+use crate::render::{Line, Role, highlight};
+use crate::review::overlay::Heat;
 use crate::workspace::Effort;
 
 #[derive(clap::Args)]
@@ -45,6 +45,7 @@ pub struct Mapped<'a> {
     pair: Pair,
     pub sass: Arc<Function>,
     pub alignment: Option<Alignment>,
+    heat: Option<Heat>,
 }
 
 #[derive(Serialize)]
@@ -91,7 +92,7 @@ impl From<Control> for ControlField {
 }
 
 /// An instruction on one line, with single blanks.
-fn statement(function: &Function, instruction: &Instruction) -> String {
+pub fn statement(function: &Function, instruction: &Instruction) -> String {
     function.str(instruction.span).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -101,7 +102,8 @@ impl<'a> Mapped<'a> {
         let Session { workspace, catalog, cancel, .. } = session;
         let sass = workspace.load(catalog, pair.main(), cancel)?;
         let alignment = workspace.align(catalog, pair, &sass, Effort::Exact, cancel)?;
-        Ok(Mapped { catalog, pair, sass, alignment })
+        let heat = session.overlay.as_ref().map(|overlay| overlay.heat(&sass, alignment.as_ref()));
+        Ok(Mapped { catalog, pair, sass, alignment, heat })
     }
 
     /// The inline chain of a SASS instruction: its own, or else that of its PTX.
@@ -140,7 +142,7 @@ impl<'a> Mapped<'a> {
             sure: link.map(|link| link.sure),
             source: Some(self.source(index)).filter(|chain| !chain.is_empty()),
             control: instruction.control.map(ControlField::from),
-            overlay: None,
+            overlay: self.heat.as_ref().and_then(|heat| heat.json(index)),
         }
     }
 
@@ -151,46 +153,55 @@ impl<'a> Mapped<'a> {
         format: &Format,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let mut rows = instructions.into_iter().map(|index| self.row(index)).peekable();
+        let mut indices = instructions.into_iter().peekable();
         if format.json {
-            return Ok(rows.try_for_each(|row| json::write_line(out, &row))?);
+            return Ok(indices.try_for_each(|index| json::write_line(out, &self.row(index)))?);
         }
-        let bold = format.color.style(anstyle::Style::new().bold());
-        let dim = format.color.style(anstyle::Style::new().dimmed());
-        if rows.peek().is_some() {
-            writeln!(out, "{bold}{}{bold:#}", printable(&self.heading()))?;
+        let painter = format.color.painter()?;
+        if indices.peek().is_some() {
+            painter.write(out, &self.heading())?;
         }
-        for row in rows {
-            let offset = row.offset.map_or("-".into(), |offset| format!("{offset:04x}"));
-            let mut notes = Vec::new();
-            if let Some((line, ptx)) = row.ptx_line.zip(row.ptx) {
-                let doubt = if row.sure == Some(true) { ' ' } else { '?' };
-                notes.push(format!("{line:>5}{doubt} {:44}", printable(&ptx)));
-            }
-            if let Some(chain) = row.source {
-                let chain: Vec<_> =
-                    chain.iter().map(|at| format!("{}:{}", at.file, at.line)).collect();
-                notes.push(format!("{dim}{}{dim:#}", printable(&chain.join(" < "))));
-            }
-            let text = printable(&row.text);
-            let line = format!("  {dim}{offset:>4}{dim:#}  {text:52} {}", notes.join(" "));
-            writeln!(out, "{}", line.trim_end())?;
-        }
-        Ok(())
+        Ok(indices.try_for_each(|index| painter.write(out, &self.line(index)))?)
     }
 
-    fn heading(&self) -> String {
+    fn line(&self, index: usize) -> Line {
+        const PTX_COLUMN: usize = 60;
+        const SOURCE_COLUMN: usize = 112;
+        let (row, mut line) = (self.row(index), Line::default());
+        if let Some(heat) = &self.heat {
+            let value = heat.sass().get(index, 0).map(|value| value.to_string());
+            line.push(Role::Accent, &format!("{:>10}", value.unwrap_or_default()));
+        }
+        let indent = line.width();
+        let offset = row.offset.map_or("-".into(), |offset| format!("{offset:04x}"));
+        line.push(Role::Faint, &format!("  {offset:>4}  "));
+        highlight(&mut line, Language::Sass, &row.text);
+        if let Some((number, ptx)) = row.ptx_line.zip(row.ptx) {
+            line.pad(indent + PTX_COLUMN);
+            line.push(Role::Faint, &format!(" {number:>5}"));
+            line.push(Role::Warning, if row.sure == Some(true) { "  " } else { "? " });
+            highlight(&mut line, Language::Ptx, &ptx);
+        }
+        if let Some(chain) = row.source {
+            let chain: Vec<_> = chain.iter().map(|at| format!("{}:{}", at.file, at.line)).collect();
+            line.pad(indent + if self.alignment.is_some() { SOURCE_COLUMN } else { PTX_COLUMN });
+            line.push(Role::Faint, &format!("  {}", chain.join(" < ")));
+        }
+        line
+    }
+
+    fn heading(&self) -> Line {
         let entry = self.catalog.entry(self.pair.main());
-        let mut parts = vec![display_name(&entry.name).into_owned()];
-        parts.extend(entry.arch.map(|arch| arch.to_string()));
+        let mut parts = Vec::from_iter(entry.arch.map(|arch| arch.to_string()));
         parts.push(entry.module.file.to_string());
         parts.extend(entry.module.name.as_deref().map(|name| format!("[{name}]")));
-        if let Some(alignment) = &self.alignment {
-            parts.push(format!("aligned: {}", alignment.method.name()));
-            if self.pair.ptx_is_newer || alignment.mismatch {
-                parts.push("(this PTX is not its source)".into());
-            }
+        let alignment = self.alignment.as_ref();
+        parts.extend(alignment.map(|alignment| format!("aligned: {}", alignment.method.name())));
+        let title = Line::of(Role::Title, display_name(&entry.name));
+        let heading = title.with(Role::Faint, format_args!("  {}", parts.join("  ")));
+        match self.pair.ptx_is_newer || alignment.is_some_and(|alignment| alignment.mismatch) {
+            true => heading.with(Role::Warning, "  (this PTX is not its source)"),
+            false => heading,
         }
-        parts.join("  ")
     }
 }

@@ -2,13 +2,16 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{ColorChoice, ValueHint};
 
 use crate::catalog::{Selection, kernel_pattern};
 use crate::config::{AlignMode, Config, Settings};
 use crate::isa::Arch;
+use crate::render::Painter;
 use crate::workspace::Workspace;
 
 /// For every command that reads functions.
@@ -20,9 +23,8 @@ pub struct Common {
     /// Only SASS for this architecture, such as sm_86; also what to compile for
     #[arg(long)]
     pub arch: Option<Arch>,
-    /// A folder to look in first for nvdisasm, ptxas and nvcc
-    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
-    pub tools: Vec<PathBuf>,
+    #[command(flatten)]
+    tools: Tools,
     /// Neither read nor write the cache of tool results
     #[arg(long)]
     pub no_cache: bool,
@@ -36,14 +38,32 @@ impl Common {
             ensure!(!std::io::stdin().is_terminal(), help);
             inputs.push("-".into());
         }
-        let settings = Settings {
-            inputs,
+        let settings = Settings { inputs, no_cache: self.no_cache, ..self.tools.settings(config)? };
+        Ok(Workspace::new(settings, Selection { kernel: self.kernel.clone(), arch: self.arch }))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Tools {
+    /// A folder to look in first for nvdisasm, ptxas and nvcc
+    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    tools: Vec<PathBuf>,
+}
+
+impl Tools {
+    /// The settings of this option, the environment and the config file.
+    pub fn settings(&self, config: &Config) -> Result<Settings> {
+        if let Some(folder) = self.tools.iter().find(|folder| !folder.is_dir()) {
+            bail!("{}: --tools takes a folder, and this is none", folder.display());
+        }
+        let timeout = std::env::var("SASSLENS_TOOL_TIMEOUT").ok().map(|seconds| seconds.parse());
+        let timeout = timeout.transpose().context("SASSLENS_TOOL_TIMEOUT takes whole seconds")?;
+        Ok(Settings {
             tools: [&self.tools[..], &config.tools].concat(),
             source_path: config.source_path.clone(),
-            no_cache: self.no_cache,
+            tool_timeout: timeout.map(Duration::from_secs),
             ..Settings::default()
-        };
-        Ok(Workspace::new(settings, Selection { kernel: self.kernel.clone(), arch: self.arch }))
+        })
     }
 }
 
@@ -55,7 +75,7 @@ pub struct Inputs {
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     pub common: Common,
-    /// Flags for nvcc (a .cu input) or ptxas (lone PTX)
+    /// Flags for nvcc (a .cu input) or ptxas (lone PTX, or rebuilding a listing)
     #[arg(last = true, value_name = "FLAG")]
     pub compiler_flags: Vec<String>,
 }
@@ -63,7 +83,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn workspace(&self, config: &Config) -> Result<Workspace> {
         let mut workspace = self.common.workspace(self.inputs.clone(), config)?;
-        workspace.settings.compile_lone_ptx = true;
+        workspace.settings.compile_lone_ptx = self.common.arch.is_some();
         workspace.settings.compiler_flags.clone_from(&self.compiler_flags);
         Ok(workspace)
     }
@@ -78,6 +98,15 @@ pub struct Linking {
     /// Measurements by instruction, such as a profiler's export
     #[arg(long, value_name = "FILE.csv", value_hint = ValueHint::FilePath)]
     pub overlay: Vec<PathBuf>,
+    /// Names for the columns of an overlay that has no header, such as -,-,kernel,ptx_line
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        requires = "overlay",
+        allow_hyphen_values = true
+    )]
+    pub overlay_columns: Vec<String>,
     /// A folder to look in for source files that have moved
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     pub source_path: Vec<PathBuf>,
@@ -86,6 +115,8 @@ pub struct Linking {
 impl Linking {
     pub fn apply(&self, mut workspace: Workspace) -> Workspace {
         workspace.settings.align = self.align;
+        workspace.settings.compile_lone_ptx = true;
+        workspace.settings.overlay_columns.clone_from(&self.overlay_columns);
         workspace.settings.overlays.clone_from(&self.overlay);
         workspace.settings.source_path.splice(..0, self.source_path.iter().cloned());
         workspace
@@ -97,23 +128,31 @@ pub struct Color {
     /// When to use colour; auto also follows NO_COLOR
     #[arg(long = "color", value_enum, default_value_t, value_name = "WHEN")]
     pub choice: ColorChoice,
+    #[arg(skip)]
+    painter: OnceLock<Painter>,
 }
 
 impl Color {
-    /// Whether standard output gets colour.
-    pub fn enabled(&self) -> bool {
-        match self.choice {
-            ColorChoice::Always => true,
-            ColorChoice::Never => false,
-            ColorChoice::Auto => {
-                anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
-            }
+    /// What writes lines to standard output, in the config file's theme.
+    pub fn painter(&self) -> Result<&Painter> {
+        if let Some(painter) = self.painter.get() {
+            return Ok(painter);
         }
+        let painter = Painter::for_stdout(self.for_anstream(), Config::load()?.theme.as_deref())?;
+        Ok(self.painter.get_or_init(|| painter))
     }
 
-    /// `style`, or no style without colour. `{style}text{style:#}` then prints as asked.
-    pub fn style(&self, style: anstyle::Style) -> anstyle::Style {
-        if self.enabled() { style } else { anstyle::Style::new() }
+    /// Whether standard output gets colour.
+    pub fn enabled(&self) -> bool {
+        crate::render::wants_colour(self.for_anstream())
+    }
+
+    pub fn for_anstream(&self) -> anstream::ColorChoice {
+        match self.choice {
+            ColorChoice::Auto => anstream::ColorChoice::Auto,
+            ColorChoice::Always => anstream::ColorChoice::Always,
+            ColorChoice::Never => anstream::ColorChoice::Never,
+        }
     }
 }
 

@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 use super::Outcome;
 use crate::cancel::Cancel;
 use crate::catalog::{Catalog, Pair};
+use crate::review::overlay::Overlay;
 use crate::text::printable;
+use crate::toolchain::CompileError;
 use crate::workspace::{Effort, Workspace};
 
 /// Buffered standard output. Flush it before returning, so that a failed write is seen.
@@ -22,9 +24,17 @@ pub fn fail(error: &anyhow::Error) -> Outcome {
     if causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
         return Outcome::Success;
     }
-    // There is nowhere left to report a failure to write this.
-    let _ = writeln!(io::stderr(), "sasslens: {}", printable(&format!("{error:#}")));
+    tell(&format!("{error:#}"));
+    let diagnostics = error.downcast_ref::<CompileError>().map(|error| &error.diagnostics);
+    for line in diagnostics.into_iter().flat_map(|text| text.lines()) {
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
     Outcome::Failure
+}
+
+/// One line on standard error. There is nowhere left to report a failure to write it.
+pub fn tell(message: &str) {
+    let _ = writeln!(io::stderr(), "sasslens: {}", printable(message));
 }
 
 /// The errors of a run that goes on past them.
@@ -49,16 +59,24 @@ pub struct Session {
     pub workspace: Workspace,
     pub catalog: Catalog,
     pub cancel: Cancel,
+    pub overlay: Option<Overlay>,
     failures: std::sync::Mutex<Failures>,
 }
 
 impl Session {
     pub fn open(workspace: Workspace) -> Self {
         let cancel = Cancel::default();
-        let (catalog, errors) = workspace.catalog(&cancel);
-        let session = Session { workspace, catalog, cancel, failures: Default::default() };
+        let (catalog, mut errors) = workspace.catalog(&cancel);
+        let overlay =
+            workspace.overlay(&catalog).map_err(|error| errors.push(error)).ok().flatten();
+        let session = Session { workspace, catalog, cancel, overlay, failures: Default::default() };
         errors.iter().for_each(|error| session.report(error));
+        session.tell_notes();
         session
+    }
+
+    fn tell_notes(&self) {
+        self.workspace.take_notes().iter().for_each(|note| tell(note));
     }
 
     /// Reports an error that does not end the run.
@@ -101,13 +119,22 @@ impl Session {
         work: impl Fn(Pair) -> Result<T> + Sync,
         mut consume: impl FnMut(Pair, T) -> Result<()>,
     ) -> Result<()> {
-        self.workspace.for_each(&self.catalog, pairs, effort, &self.cancel, work, |pair, result| {
-            match result {
-                Ok(value) => consume(pair, value)?,
-                Err(error) => self.report(&error),
-            }
-            Ok(())
-        })
+        self.workspace.for_each(
+            &self.catalog,
+            pairs,
+            effort,
+            &self.cancel,
+            work,
+            |pair, result| {
+                match result {
+                    Ok(value) => consume(pair, value)?,
+                    Err(error) => self.report(&error),
+                }
+                Ok(())
+            },
+        )?;
+        self.tell_notes();
+        Ok(())
     }
 
     /// Prints what `render` writes for each pair, in order, and says how the run went.
@@ -124,6 +151,7 @@ impl Session {
         };
         self.for_each(pairs, effort, work, |_, text| Ok(out.write_all(&text)?))?;
         out.flush()?;
+        self.overlay.iter().flat_map(Overlay::warnings).for_each(|warning| tell(&warning));
         Ok(self.outcome())
     }
 }

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// How PTX and SASS are aligned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -18,10 +19,16 @@ pub struct Settings {
     pub align: AlignMode,
     /// CSV files of measurements.
     pub overlays: Vec<PathBuf>,
+    /// Names for the columns of an overlay that has no header.
+    pub overlay_columns: Vec<String>,
     /// Folders to look in first for NVIDIA's tools.
     pub tools: Vec<PathBuf>,
     /// Folders to look in for source files that have moved.
     pub source_path: Vec<PathBuf>,
+    /// Replaces the time limits that follow from the size of a tool's job.
+    pub tool_timeout: Option<Duration>,
+    /// An explorer has the terminal, so no progress bar is drawn on it.
+    pub interactive: bool,
     pub no_cache: bool,
     /// Whether PTX that comes with no SASS at all is compiled.
     pub compile_lone_ptx: bool,

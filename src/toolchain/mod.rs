@@ -1,1 +1,149 @@
-//! Finds, runs and cancels NVIDIA's tools, and caches what they print.
+//! Finds, runs and cancels NVIDIA's tools, and keeps their results.
+
+mod cache;
+mod compile;
+mod discovery;
+mod nvdisasm;
+mod options;
+mod process;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use rustc_hash::FxHashMap;
+
+pub use cache::Cache;
+pub use compile::{Assembly, CompileError};
+pub use discovery::{Program, Tool};
+pub use options::code_generation_options;
+pub use process::{leave_signals_to_caller, shut_down};
+
+use crate::cancel::Cancel;
+use crate::config::Settings;
+use crate::isa::Arch;
+
+/// Nothing is looked for until it is needed.
+pub struct Toolchain {
+    folders: Vec<PathBuf>,
+    /// Replaces the time limits that follow from the size of each job.
+    timeout: Option<Duration>,
+    tools: [OnceLock<Vec<Tool>>; Program::ALL.len()],
+    cache: Cache,
+    /// Why a tool is not worth starting again: for an architecture, or at all.
+    refusals: Mutex<FxHashMap<(PathBuf, Option<Arch>), String>>,
+    /// Jobs that have failed, by cache key.
+    failures: Mutex<FxHashMap<u128, String>>,
+}
+
+impl Toolchain {
+    pub fn new(settings: &Settings) -> Self {
+        Toolchain {
+            folders: settings.tools.clone(),
+            timeout: settings.tool_timeout,
+            tools: Default::default(),
+            cache: Cache::new(Cache::default_folder().filter(|_| !settings.no_cache)),
+            refusals: Mutex::default(),
+            failures: Mutex::default(),
+        }
+    }
+
+    /// Every copy of a program that was found, the preferred one first.
+    pub fn tools(&self, program: Program) -> &[Tool] {
+        self.tools[program as usize].get_or_init(|| discovery::find(program, &self.folders))
+    }
+
+    /// As `tools`, but finding none is an error that says what to install.
+    pub fn require(&self, program: Program) -> Result<&[Tool]> {
+        Some(self.tools(program)).filter(|tools| !tools.is_empty()).ok_or_else(|| program.missing())
+    }
+
+    /// Lets what has failed be tried again.
+    pub fn forget_failures(&self) {
+        process::lock(&self.refusals).clear();
+        process::lock(&self.failures).clear();
+    }
+
+    /// The line in which a tool states its release.
+    pub fn version<'a>(&self, tool: &'a Tool, cancel: &Cancel) -> Result<&'a str> {
+        if let Some(version) = tool.version.get() {
+            return Ok(version);
+        }
+        let scratch = process::Scratch::new()?;
+        let mut command = scratch.command(&tool.path);
+        let limit = Duration::from_secs(10);
+        let finished = self.run(tool, None, command.arg("--version"), &scratch, limit, cancel)?;
+        let text = String::from_utf8_lossy(&finished.stdout);
+        let release = text.lines().find_map(|line| Some(&line[line.find("release ")?..]));
+        Ok(tool.version.get_or_init(|| release.unwrap_or(text.trim()).to_owned()))
+    }
+
+    /// The cache key of a job, given the hash of all that it reads.
+    fn key(&self, tool: &Tool, input: u128, cancel: &Cancel) -> Result<u128> {
+        let (ours, theirs) = (env!("CARGO_PKG_VERSION"), self.version(tool, cancel)?);
+        let words = format!("{ours} {} {theirs} {} {input}", tool.program, tool.size);
+        Ok(xxhash_rust::xxh3::xxh3_128(words.as_bytes()))
+    }
+
+    fn refusal(&self, tool: &Tool, arch: Option<Arch>) -> Option<anyhow::Error> {
+        let refusals = process::lock(&self.refusals);
+        let reason = [None, arch].iter().find_map(|&arch| refusals.get(&(tool.path.clone(), arch)));
+        reason.map(|reason| anyhow!("{reason}"))
+    }
+
+    /// Runs a tool to its end. A crash or a hang is an error; a tool that hangs is not run again.
+    fn run(
+        &self,
+        tool: &Tool,
+        arch: Option<Arch>,
+        command: &mut std::process::Command,
+        scratch: &process::Scratch,
+        limit: Duration,
+        cancel: &Cancel,
+    ) -> Result<process::Finished> {
+        if let Some(refusal) = self.refusal(tool, arch) {
+            return Err(refusal);
+        }
+        let (path, limit) = (tool.path.display(), self.timeout.unwrap_or(limit));
+        let reason = match scratch.run(command, limit, cancel) {
+            Ok(Some(finished)) if finished.status.code().is_some() => return Ok(finished),
+            Ok(Some(finished)) => return Err(anyhow!("{path} crashed ({})", finished.status)),
+            Ok(None) => format!(
+                "{path} did not finish in {} s (SASSLENS_TOOL_TIMEOUT sets the limit)",
+                limit.as_secs()
+            ),
+            Err(error) => return Err(error.context(format!("cannot run {path}"))),
+        };
+        self.refuse(tool, None, &reason);
+        Err(anyhow!(reason))
+    }
+
+    fn refuse(&self, tool: &Tool, arch: Option<Arch>, reason: &str) {
+        process::lock(&self.refusals).insert((tool.path.clone(), arch), reason.to_owned());
+    }
+
+    /// Does a job unless it has failed before.
+    fn attempt<T>(&self, key: u128, cancel: &Cancel, job: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(reason) = process::lock(&self.failures).get(&key) {
+            return Err(anyhow!("{reason}"));
+        }
+        job().inspect_err(|error| {
+            if !cancel.is_cancelled() {
+                process::lock(&self.failures).insert(key, format!("{error:#}"));
+            }
+        })
+    }
+}
+
+/// The first success among the tools, or else the first one's error.
+pub fn first_success<T>(tools: &[Tool], mut job: impl FnMut(&Tool) -> Result<T>) -> Result<T> {
+    let mut first_error = None;
+    for tool in tools {
+        match job(tool) {
+            Ok(value) => return Ok(value),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+    }
+    Err(first_error.unwrap_or_else(|| anyhow!("no tool was found")))
+}

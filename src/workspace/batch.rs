@@ -1,11 +1,36 @@
-//! Work on many functions at once.
+//! Work on many functions at once, with the tools running ahead on every core.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Effort, Workspace};
+use crate::binary::Code;
 use crate::cancel::Cancel;
-use crate::catalog::{Catalog, Pair};
+use crate::catalog::{Catalog, EntryId, Origin, Pair};
+use crate::config::AlignMode;
+use crate::toolchain::Program;
+
+/// How many instructions are planned at a time. It bounds the code and the listings in memory.
+const STAGE: u64 = 2 << 20;
+/// The bytes of code in one run of nvdisasm. The least takes about as long as its start-up.
+const BATCH: (usize, usize) = (384 << 10, 2 << 20);
+pub(super) const MOST_FUNCTIONS: usize = 1000;
+/// Up to this many functions, rebuilding each alone beats rebuilding their modules.
+const FEW: usize = 4;
+
+enum Job {
+    Disassemble(Vec<Code>),
+    Rebuild { ptx: EntryId, sass: EntryId },
+}
+
+/// A job, and the first pair that needs it.
+type Planned = (usize, Job);
 
 impl Workspace {
     /// Runs `work` for each pair on every core, and hands the results to `consume` in order.
@@ -15,18 +40,175 @@ impl Workspace {
     /// finds them ready when it calls `load` and `align`.
     pub fn for_each<T: Send>(
         &self,
-        _catalog: &Catalog,
+        catalog: &Catalog,
         pairs: &[Pair],
-        _effort: Effort,
+        effort: Effort,
         cancel: &Cancel,
         work: impl Fn(Pair) -> T + Sync,
         mut consume: impl FnMut(Pair, T) -> Result<()>,
     ) -> Result<()> {
-        for window in pairs.chunks(rayon::current_num_threads() * 16) {
-            cancel.check()?;
-            let results: Vec<T> = window.par_iter().map(|&pair| work(pair)).collect();
-            window.iter().zip(results).try_for_each(|(&pair, result)| consume(pair, result))?;
+        let rebuilds =
+            effort == Effort::Exact && self.settings.align == AlignMode::Auto && pairs.len() > FEW;
+        self.rebuilds_whole_modules.store(rebuilds, Ordering::Relaxed);
+        let (mut bar, mut done) = (None, 0);
+        while done < pairs.len() {
+            let stage = next_stage(catalog, &pairs[done..]);
+            let mut jobs = self.plan_listings(catalog, stage, cancel);
+            jobs.extend(rebuilds.then(|| self.plan_rebuilds(catalog, stage)).into_iter().flatten());
+            jobs.sort_by_key(|(first, _)| *first);
+            if !jobs.is_empty() && !self.settings.interactive {
+                bar.get_or_insert_with(|| progress_bar(pairs.len())).set_position(done as u64);
+            }
+            self.run_ahead(catalog, &jobs, stage, cancel, |window| {
+                let results: Vec<T> = window.par_iter().map(|&pair| work(pair)).collect();
+                let hand_over = || window.iter().zip(results).try_for_each(|(&a, b)| consume(a, b));
+                match &bar {
+                    Some(bar) => bar.suspend(hand_over).map(|()| bar.inc(window.len() as u64)),
+                    None => hand_over(),
+                }
+            })?;
+            done += stage.len();
         }
         Ok(())
     }
+
+    /// Disassembles functions in batches, so that `load` finds them ready.
+    pub fn prefetch(&self, catalog: &Catalog, ids: &[EntryId], cancel: &Cancel) -> Result<()> {
+        let pairs: Vec<_> = ids.iter().map(|&id| catalog.join(None, Some(id))).collect();
+        self.for_each(catalog, &pairs, Effort::Instant, cancel, |_| (), |_, ()| Ok(()))
+    }
+
+    /// Calls `ready` for successive runs of pairs, each once the jobs that it needs are done.
+    fn run_ahead(
+        &self,
+        catalog: &Catalog,
+        jobs: &[Planned],
+        pairs: &[Pair],
+        cancel: &Cancel,
+        mut ready: impl FnMut(&[Pair]) -> Result<()>,
+    ) -> Result<()> {
+        let threads = rayon::current_num_threads();
+        let (next, stop) = (&AtomicUsize::new(0), &Cancel::default());
+        let (finish, finished) = mpsc::channel();
+        std::thread::scope(|scope| {
+            // These threads only wait for tools, so they are not rayon's.
+            for finish in vec![finish; threads.min(jobs.len())] {
+                scope.spawn(move || {
+                    while let index = next.fetch_add(1, Ordering::Relaxed)
+                        && let Some((_, job)) = jobs.get(index).filter(|_| !stop.is_cancelled())
+                    {
+                        self.run_job(catalog, job, stop);
+                        let _ = finish.send(index);
+                    }
+                });
+            }
+            let mut follow = || {
+                let (mut is_done, mut waiting_for, mut start) = (vec![false; jobs.len()], 0, 0);
+                while start < pairs.len() {
+                    cancel.check()?;
+                    waiting_for += is_done[waiting_for..].iter().take_while(|done| **done).count();
+                    let end = jobs.get(waiting_for).map_or(pairs.len(), |(first, _)| *first);
+                    let end = end.min(start + threads * 16);
+                    if start < end {
+                        ready(&pairs[start..end])?;
+                        start = end;
+                        continue;
+                    }
+                    match finished.recv_timeout(Duration::from_millis(20)) {
+                        Err(mpsc::RecvTimeoutError::Timeout) => {}
+                        index => is_done[index?] = true,
+                    }
+                }
+                Ok(())
+            };
+            follow().inspect_err(|_| stop.cancel())
+        })
+    }
+
+    fn run_job(&self, catalog: &Catalog, job: &Job, cancel: &Cancel) {
+        let toolchain = self.toolchain();
+        match *job {
+            Job::Disassemble(ref codes) => {
+                toolchain.prepare_listings(&codes.iter().collect::<Vec<_>>(), cancel);
+            }
+            Job::Rebuild { ptx, sass } => {
+                let tool = &toolchain.tools(Program::Ptxas)[0];
+                self.rebuild(tool, catalog.entry(ptx), catalog.entry(sass), None, cancel);
+            }
+        }
+    }
+
+    /// Batches of the code that has no listing yet. Equal code is disassembled once.
+    fn plan_listings(&self, catalog: &Catalog, pairs: &[Pair], cancel: &Cancel) -> Vec<Planned> {
+        let toolchain = self.toolchain();
+        let missing = |(place, pair): (usize, &Pair)| {
+            let entry = catalog.entry(pair.sass?);
+            let can_run = || !toolchain.tools(Program::Nvdisasm).is_empty();
+            (matches!(entry.origin, Origin::Cubin { .. }) && can_run()).then_some(())?;
+            let code = self.code(entry).ok()??;
+            (!toolchain.has_listing(&code, cancel)).then(|| (place, code.listing_key(), code))
+        };
+        let mut missing: Vec<_> = pairs.par_iter().enumerate().filter_map(missing).collect();
+        let mut seen = FxHashSet::default();
+        missing.retain(|(_, key, _)| seen.insert(*key));
+
+        let total: usize = missing.iter().map(|(.., code)| code.bytes.len()).sum();
+        let batch_size = (total / rayon::current_num_threads() / 2).clamp(BATCH.0, BATCH.1);
+        let mut batches = Vec::<(usize, usize, Vec<Code>)>::new();
+        let mut open = FxHashMap::default();
+        for (place, _, code) in missing {
+            let index = open.entry(code.platform.clone()).or_insert(usize::MAX);
+            let has_room = |(_, size, codes): &(_, usize, Vec<_>)| {
+                *size < batch_size && codes.len() < MOST_FUNCTIONS
+            };
+            if !batches.get(*index).is_some_and(has_room) {
+                *index = batches.len();
+                batches.push((place, 0, Vec::new()));
+            }
+            batches[*index].1 += code.bytes.len();
+            batches[*index].2.push(code);
+        }
+        batches.into_iter().map(|(first, _, codes)| (first, Job::Disassemble(codes))).collect()
+    }
+
+    /// One rebuild for each module and architecture whose SASS brings no table.
+    fn plan_rebuilds(&self, catalog: &Catalog, pairs: &[Pair]) -> Vec<Planned> {
+        let mut seen = FxHashSet::default();
+        let job = |(place, pair): (usize, &Pair)| {
+            let (ptx, sass) = pair.ptx.zip(pair.sass).filter(|_| !pair.ptx_is_newer)?;
+            let module = Arc::as_ptr(catalog.entry(ptx).origin.ptx_header()?);
+            let is_wanted = seen.insert((module, catalog.entry(sass).arch?))
+                && !self.toolchain().tools(Program::Ptxas).is_empty()
+                && !self.brings_table(catalog, sass);
+            is_wanted.then_some((place, Job::Rebuild { ptx, sass }))
+        };
+        pairs.iter().enumerate().filter_map(job).collect()
+    }
+
+    fn brings_table(&self, catalog: &Catalog, sass: EntryId) -> bool {
+        match catalog.entry(sass).origin {
+            Origin::Text(_) => (self.load(catalog, sass, &Cancel::default()))
+                .is_ok_and(|sass| sass.instructions.iter().any(|each| each.table_line.is_some())),
+            _ => catalog.ptx_copy(sass).is_some(),
+        }
+    }
+}
+
+fn next_stage<'a>(catalog: &Catalog, pairs: &'a [Pair]) -> &'a [Pair] {
+    let mut instructions = 0;
+    let is_full = |pair: &Pair| {
+        instructions += u64::from(catalog.entry(pair.main()).instructions.unwrap_or(0));
+        instructions >= STAGE
+    };
+    pairs.iter().position(is_full).map_or(pairs, |last| &pairs[..=last])
+}
+
+/// It draws on standard error, and only if that is a terminal.
+fn progress_bar(functions: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} functions, {elapsed}");
+    let bar = ProgressBar::new(functions as u64).with_style(style.expect("a valid template"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+    bar.with_finish(ProgressFinish::AndClear)
 }

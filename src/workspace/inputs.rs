@@ -1,11 +1,14 @@
 //! From the paths that the user gave to open files of a known kind.
 
+use std::fs::File;
+use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use super::Workspace;
+use crate::binary::{Blob, is_binary};
 use crate::text::Source;
 
 /// One file to read.
@@ -21,6 +24,29 @@ pub struct Input {
 #[derive(Clone)]
 pub enum Content {
     Text(Arc<Source>),
+    /// Any other file, whether or not it holds GPU code.
+    Binary(Arc<Blob>),
+}
+
+impl Content {
+    fn of_file(path: &Path) -> Result<Self> {
+        let mut head = Vec::new();
+        File::open(path)?.take(1024).read_to_end(&mut head)?;
+        Ok(match is_binary(&head) {
+            true => Content::Binary(Blob::open(path)?),
+            false => Content::Text(Source::open(path)?),
+        })
+    }
+
+    fn of_pipe(mut pipe: impl Read + Send + 'static) -> Result<Self> {
+        // Every binary shows itself this soon, and a slow writer does not hold up the first line.
+        let mut head = Vec::new();
+        (&mut pipe).take(32).read_to_end(&mut head)?;
+        Ok(match is_binary(&head) {
+            true => Content::Binary(Blob::spool(Cursor::new(head).chain(pipe))?),
+            false => Content::Text(Source::from_reader(Cursor::new(head).chain(pipe))?),
+        })
+    }
 }
 
 impl Workspace {
@@ -40,10 +66,13 @@ impl Workspace {
         if let Some(input) = held.iter().find(|input| input.file == file) {
             return Ok(input.clone());
         }
-        let is_pipe = &*file == "-";
-        let source =
-            if is_pipe { Source::from_reader(std::io::stdin()) } else { Source::open(path) };
-        let content = Content::Text(source.with_context(|| file.to_string())?);
+        let is_pipe = &*file == "-" || named && !path.is_file();
+        let content = match &*file {
+            "-" => Content::of_pipe(std::io::stdin()),
+            _ if is_pipe => File::open(path).map_err(Into::into).and_then(Content::of_pipe),
+            _ => Content::of_file(path),
+        };
+        let content = content.with_context(|| file.to_string())?;
         let input = Input { file, named, content };
         if is_pipe {
             held.push(input.clone());

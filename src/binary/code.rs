@@ -1,0 +1,122 @@
+//! One function taken out of its cubin: all that nvdisasm needs to print it, and no more.
+
+use std::hash::Hash;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::cubin::Relocation;
+use super::{Cubin, info};
+use crate::isa::Arch;
+
+/// What functions must have in common to share a cubin.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Platform {
+    pub arch: Arch,
+    /// The start of the ELF header, to the end of `e_version`.
+    pub(super) identity: [u8; 24],
+    pub(super) flags: [u8; 4],
+    /// The name, type, flags and bytes of the sections that describe the whole cubin.
+    pub(super) sections: Vec<(&'static str, u32, u64, Vec<u8>)>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(super) struct CodeSymbol {
+    pub info: u8,
+    pub other: u8,
+    /// The offset and size of a symbol inside this code.
+    pub extent: Option<(u64, u64)>,
+}
+
+/// A function's machine code. Symbols are numbered within it, so it reads the same in any cubin.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub platform: Platform,
+    pub bytes: Vec<u8>,
+    /// The section's flags, the register count in its `sh_info`, and its alignment.
+    pub(super) section: (u64, u32, u64),
+    pub(super) symbols: Vec<CodeSymbol>,
+    /// Which of `symbols` the section is named after.
+    pub(super) own_symbol: u32,
+    pub(super) relocations: Vec<Relocation>,
+    pub(super) notes: Vec<u8>,
+    /// One for each of `symbols`.
+    pub(super) names: Vec<String>,
+}
+
+impl Cubin {
+    pub fn code(&self, section: u32) -> Result<Code> {
+        let header = self.sections.get(section as usize).context("the cubin has changed")?;
+        let mut numbers: FxHashMap<u32, u32> = self.defined_in(section).zip(0..).collect();
+        let mut used: Vec<_> = self.defined_in(section).collect();
+        let mut relocations: Vec<_> = self.relocations(section).collect();
+        relocations.sort_by_key(|relocation| (relocation.offset, relocation.kind));
+        for relocation in &mut relocations {
+            relocation.symbol = *numbers.entry(relocation.symbol).or_insert_with(|| {
+                used.push(relocation.symbol);
+                used.len() as u32 - 1
+            });
+        }
+        let (mut symbols, mut names) = (Vec::new(), Vec::new());
+        for index in used {
+            let symbol = self.symbols.get(index as usize).context("a relocation is corrupt")?;
+            let extent = (symbol.section == section).then_some((symbol.value, symbol.size));
+            symbols.push(CodeSymbol { info: symbol.info, other: symbol.other, extent });
+            names.push(String::from_utf8_lossy(self.symbol_name(symbol)).into_owned());
+        }
+        let own_name = String::from_utf8_lossy(self.name(section));
+        let own_symbol = names.iter().position(|name| own_name.get(".text.".len()..) == Some(name));
+
+        let notes = info::records(self.info(section))
+            .filter(|record| info::INSTRUCTION_NOTES.contains(&record.attribute));
+        Ok(Code {
+            platform: self.platform(),
+            bytes: self.data(section).to_vec(),
+            section: (header.flags, header.info & 0xff00_0000, header.align),
+            symbols,
+            own_symbol: own_symbol.context("a function has no symbol")? as u32,
+            relocations,
+            notes: notes.flat_map(|record| record.bytes).copied().collect(),
+            names,
+        })
+    }
+
+    fn platform(&self) -> Platform {
+        let section = |name| {
+            let index = self.find(name)?;
+            let header = &self.sections[index as usize];
+            Some((name, header.kind, header.flags, self.data(index).to_vec()))
+        };
+        let names = [".note.nv.cuinfo", ".note.nv.cuver", ".nv.compat"];
+        Platform {
+            arch: self.arch(),
+            identity: *self.bytes.first_chunk().expect("a parsed header"),
+            flags: *self.bytes[48..].first_chunk().expect("a parsed header"),
+            sections: names.into_iter().filter_map(section).collect(),
+        }
+    }
+}
+
+impl Code {
+    /// Equal for functions whose listings differ in names at most.
+    pub fn listing_key(&self) -> u128 {
+        let mut hasher = Xxh3::new();
+        let Platform { arch, identity, flags, .. } = &self.platform;
+        (arch, identity, flags, &self.bytes, self.section).hash(&mut hasher);
+        (&self.symbols, self.own_symbol, &self.relocations, &self.notes).hash(&mut hasher);
+        hasher.digest128()
+    }
+
+    /// Equal for equal bytes and relocations, whatever the function is called.
+    pub fn fingerprint(&self) -> u128 {
+        let mut hasher = Xxh3::new();
+        self.bytes.hash(&mut hasher);
+        for &Relocation { offset, kind, symbol, addend } in &self.relocations {
+            let place = self.symbols[symbol as usize].extent.map(|(offset, _)| offset);
+            let name = place.is_none().then(|| &self.names[symbol as usize]);
+            (offset, kind, addend, place, name).hash(&mut hasher);
+        }
+        hasher.digest128()
+    }
+}

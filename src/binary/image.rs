@@ -1,0 +1,78 @@
+//! One cubin or PTX module in a file, perhaps compressed.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Blob;
+use super::blob::read_range;
+use crate::isa::Arch;
+
+/// The largest image that is read. Real ones stay under a tenth of this.
+pub(super) const LARGEST: u64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageKind {
+    Cubin,
+    Ptx,
+    /// LTO IR, tile IR and the like, which only NVIDIA's compilers read.
+    Intermediate,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Packing {
+    Stored,
+    Lz4 { unpacked: u64 },
+    Zstd { unpacked: u64 },
+}
+
+#[derive(Debug)]
+pub struct Image {
+    pub kind: ImageKind,
+    /// As a fatbin states it; only there does a family suffix always show.
+    pub arch: Option<Arch>,
+    /// The ptxas options that a fatbin records with PTX. They are a stranger's text.
+    pub options: String,
+    pub(super) blob: Arc<Blob>,
+    pub(super) range: Range<u64>,
+    pub(super) packing: Packing,
+}
+
+impl Image {
+    pub(super) fn stored(kind: ImageKind, blob: &Arc<Blob>, range: Range<u64>) -> Self {
+        let (blob, options) = (blob.clone(), String::new());
+        Image { kind, arch: None, options, blob, range, packing: Packing::Stored }
+    }
+
+    /// Where it ends in its file.
+    pub fn end(&self) -> u64 {
+        self.range.end
+    }
+
+    /// The bytes, unpacked. PTX comes without its closing NUL.
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let size = match self.packing {
+            Packing::Stored => 0,
+            Packing::Lz4 { unpacked } | Packing::Zstd { unpacked } => unpacked,
+        };
+        let largest = size.max(self.range.end - self.range.start);
+        ensure!(largest <= LARGEST, "it declares {largest} bytes, and the limit is 1 GiB");
+        let packed = self.blob.with_file(|file| read_range(file, self.range.clone()))?;
+        let mut bytes = match self.packing {
+            Packing::Stored => packed,
+            Packing::Lz4 { .. } => {
+                // LZ4 cannot pack more tightly than this.
+                ensure!(size / 256 <= packed.len() as u64, "corrupt LZ4 data");
+                lz4_flex::block::decompress(&packed, size as usize).context("corrupt LZ4 data")?
+            }
+            Packing::Zstd { .. } => {
+                zstd::bulk::decompress(&packed, size as usize).context("corrupt zstd data")?
+            }
+        };
+        if self.kind == ImageKind::Ptx {
+            bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+        }
+        Ok(bytes)
+    }
+}

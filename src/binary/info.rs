@@ -1,0 +1,51 @@
+//! The attribute records of `.nv.info`, `.nv.info.FUNCTION` and `.nv.compat`.
+
+use super::integer;
+use crate::isa::Parameter;
+
+const PARAMETER_BANK: u8 = 0x0a;
+const PARAMETER: u8 = 0x17;
+const LARGE_PARAMETER: u8 = 0x45;
+pub(super) const STACK: u8 = 0x12;
+pub(super) const REGISTERS: u8 = 0x2f;
+/// In `.nv.compat`: the code uses one chip's own features.
+pub(super) const CHIP_SPECIFIC: u8 = 9;
+/// What nvdisasm prints beside instructions: reconvergence points, jump tables and annotations.
+pub(super) const INSTRUCTION_NOTES: [u8; 3] = [0x0d, 0x34, 0x55];
+
+pub(super) struct Record<'a> {
+    pub attribute: u8,
+    pub value: &'a [u8],
+    /// All of the record.
+    pub bytes: &'a [u8],
+}
+
+pub(super) fn records(mut rest: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    std::iter::from_fn(move || {
+        let &[format, attribute, low, high] = rest.first_chunk()?;
+        let extra = if format == 4 { usize::from(u16::from_le_bytes([low, high])) } else { 0 };
+        let bytes = rest.split_off(..4 + extra)?;
+        Some(Record { attribute, value: &bytes[if format == 4 { 4 } else { 2 }..], bytes })
+    })
+}
+
+/// Where a kernel's parameters start in `c[0x0]`, and the parameters in order.
+pub(super) fn parameters(info: &[u8]) -> (Option<u32>, Vec<Parameter>) {
+    let (mut base, mut parameters) = (None, Vec::new());
+    for Record { attribute, value, .. } in records(info) {
+        let word = integer::<4>(value, 8).unwrap_or(0) as u32;
+        let size = match attribute {
+            PARAMETER => word >> 18,
+            LARGE_PARAMETER => word & 0xffff,
+            PARAMETER_BANK => {
+                base = integer::<2>(value, 4).map(|offset| offset as u32);
+                continue;
+            }
+            _ => continue,
+        };
+        let offset = integer::<2>(value, 6).unwrap_or(0) as u32;
+        parameters.push(Parameter { name: String::new(), offset, size });
+    }
+    parameters.sort_by_key(|parameter| parameter.offset);
+    (base, parameters)
+}

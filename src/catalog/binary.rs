@@ -1,0 +1,152 @@
+//! Finds the functions in a binary.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Entry, Module, Origin};
+use crate::binary::{self, Blob, Cubin, Image, ImageKind, Unit};
+use crate::cancel::Cancel;
+use crate::isa::{Language, Resources};
+use crate::ptx;
+
+/// A PTX module in a binary.
+#[derive(Debug)]
+pub struct PtxText {
+    pub image: Arc<Image>,
+    /// Where the image is a cubin, the section in which `-lineinfo` has kept a copy of its PTX.
+    pub copy_in: Option<u32>,
+    pub header: Arc<ptx::Header>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PtxOrigin {
+    pub text: Arc<PtxText>,
+    pub bytes: Range<u32>,
+    pub first_line: u32,
+}
+
+/// Reports the functions of a binary in order, each batch with how far into the file it ends.
+/// Damage does not stop it.
+pub fn scan(
+    file: &Arc<str>,
+    blob: &Arc<Blob>,
+    cancel: &Cancel,
+    report: &mut dyn FnMut(Vec<Entry>, u64),
+) -> Result<Scanned> {
+    let binary::Contents { units, mut problems } = binary::contents(blob, cancel)?;
+    let modules = modules(file, &units);
+    let images: Vec<_> = (units.iter().zip(&modules))
+        .flat_map(|(unit, module)| unit.images.iter().map(move |image| (image, module)))
+        .collect();
+    for window in images.chunks(rayon::current_num_threads() * 24) {
+        cancel.check()?;
+        let scanned: Vec<_> = window
+            .par_iter()
+            .with_max_len(1)
+            .map(|(image, module)| entries(image, module))
+            .collect();
+        let mut found = Vec::new();
+        for result in scanned {
+            result.map_or_else(|error| problems.push(error), |entries| found.extend(entries));
+        }
+        report(found, window.last().map_or(0, |(image, _)| image.end()));
+    }
+    let more = problems.len().saturating_sub(1);
+    let damage = problems.into_iter().next().map(|first| match more {
+        0 => first,
+        _ => anyhow!("{first:#} (and {more} more parts cannot be read)"),
+    });
+    let is_intermediate = |(image, _): &(&Arc<Image>, _)| image.kind == ImageKind::Intermediate;
+    let has_intermediate_code = images.iter().any(is_intermediate);
+    Ok(Scanned { has_gpu_code: !units.is_empty(), has_intermediate_code, damage })
+}
+
+/// What a scan has learnt besides functions.
+pub struct Scanned {
+    pub has_gpu_code: bool,
+    /// LTO IR or the like, which is neither PTX nor SASS.
+    pub has_intermediate_code: bool,
+    pub damage: Option<anyhow::Error>,
+}
+
+/// Units go by their archive member or source file, and by number where that is not enough.
+fn modules(file: &Arc<str>, units: &[Unit]) -> Vec<Arc<Module>> {
+    let title =
+        |unit: &Unit| if unit.member.is_empty() { &unit.source } else { &unit.member }.clone();
+    let mut uses = FxHashMap::<String, usize>::default();
+    units.iter().for_each(|unit| *uses.entry(title(unit)).or_default() += 1);
+    let module = |(unit, number): (&Unit, usize)| {
+        let name = match title(unit) {
+            _ if units.len() == 1 && unit.member.is_empty() => None,
+            title if title.is_empty() => Some(format!("#{number}")),
+            title if uses[&title] > 1 => Some(format!("{title} #{number}")),
+            title => Some(title),
+        };
+        Arc::new(Module { file: file.clone(), name: name.map(Arc::from) })
+    };
+    units.iter().zip(1..).map(module).collect()
+}
+
+fn entries(image: &Arc<Image>, module: &Arc<Module>) -> Result<Vec<Entry>> {
+    let scanned = match image.kind {
+        ImageKind::Intermediate => Ok(Vec::new()),
+        ImageKind::Ptx => image.read().map(|text| ptx_entries(&text, image, None, module)),
+        ImageKind::Cubin => cubin_entries(image, module),
+    };
+    match image.arch {
+        Some(arch) => scanned.with_context(|| match &module.name {
+            Some(name) => format!("{arch} code of module {name}"),
+            None => format!("{arch} code"),
+        }),
+        None => scanned,
+    }
+}
+
+fn cubin_entries(image: &Arc<Image>, module: &Arc<Module>) -> Result<Vec<Entry>> {
+    let cubin = Cubin::parse(image.read()?)?;
+    let arch = Some(image.arch.filter(|arch| arch.suffix.is_some()).unwrap_or(cubin.arch()));
+    let copies = (cubin.ptx_sections())
+        .flat_map(|section| ptx_entries(&cubin.ptx_text(section), image, Some(section), module));
+    let functions = cubin.functions().into_iter().map(|function| Entry {
+        module: module.clone(),
+        name: function.name,
+        language: Language::Sass,
+        arch,
+        instructions: Some(function.instructions),
+        unreadable: 0,
+        resources: function.resources,
+        entry_address: None,
+        origin: Origin::Cubin { image: image.clone(), section: function.index },
+    });
+    Ok(copies.chain(functions).collect())
+}
+
+fn ptx_entries(
+    text: &[u8],
+    image: &Arc<Image>,
+    copy_in: Option<u32>,
+    module: &Arc<Module>,
+) -> Vec<Entry> {
+    let ptx::Module { header, functions, .. } = ptx::scan(text);
+    let text = Arc::new(PtxText { image: image.clone(), copy_in, header: Arc::new(header) });
+    let entry = |outline: ptx::Outline| Entry {
+        module: module.clone(),
+        name: outline.name.into(),
+        language: Language::Ptx,
+        arch: text.header.target,
+        instructions: Some(outline.instructions),
+        unreadable: 0,
+        resources: Resources::default(),
+        entry_address: None,
+        origin: Origin::Embedded(PtxOrigin {
+            text: text.clone(),
+            bytes: outline.bytes.start as u32..outline.bytes.end as u32,
+            first_line: outline.lines_before as u32 + 1,
+        }),
+    };
+    functions.into_iter().map(entry).collect()
+}

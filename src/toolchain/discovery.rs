@@ -1,0 +1,130 @@
+//! Where NVIDIA's tools are.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Program {
+    Nvdisasm,
+    Ptxas,
+    Nvcc,
+}
+
+impl Program {
+    pub const ALL: [Program; 3] = [Program::Nvdisasm, Program::Ptxas, Program::Nvcc];
+
+    /// What to do about not finding it.
+    pub fn missing(self) -> anyhow::Error {
+        let extras = match self {
+            Program::Nvdisasm => "nvdisasm",
+            Program::Ptxas => "nvcc",
+            Program::Nvcc => "nvcc,cudart,cccl,crt,nvvm",
+        };
+        anyhow::anyhow!(
+            "{self} was not found: install the CUDA toolkit, or run \
+             `pip install 'cuda-toolkit[{extras}]'` in the active Python environment, \
+             or give its folder with --tools"
+        )
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(["nvdisasm", "ptxas", "nvcc"][*self as usize])
+    }
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub program: Program,
+    pub path: PathBuf,
+    /// What led to it: an option, a variable or a usual place.
+    pub found_by: &'static str,
+    pub(super) size: u64,
+    pub(super) version: OnceLock<String>,
+}
+
+/// Below the root of a Python or conda environment.
+const SITE_PACKAGES: [&str; 2] = ["lib/python3*/*-packages", "Lib/site-packages"];
+/// Below `site-packages`: NVIDIA's wheels, then Triton's.
+const WHEELS: [&str; 3] =
+    ["nvidia/*/bin", "triton/backends/nvidia/bin", "triton/third_party/cuda/bin"];
+
+#[cfg(not(windows))]
+const INSTALLS: &[&str] = &[
+    "/usr/local/cuda/bin",
+    "/usr/local/cuda-*/bin",
+    "/opt/cuda/bin",
+    "/opt/nvidia/hpc_sdk/*/*/cuda/*/bin",
+    "/usr/lib/nvidia-cuda-toolkit/bin",
+];
+#[cfg(windows)]
+const INSTALLS: &[&str] = &["C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*/bin"];
+
+/// The folders that match a pattern below `root`, the latest name first.
+fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
+    let root = PathBuf::from(glob::Pattern::escape(&root.to_string_lossy()));
+    let paths = glob::glob(&root.join(pattern).to_string_lossy());
+    let mut paths: Vec<_> = paths.into_iter().flatten().flatten().collect();
+    paths.reverse();
+    paths
+}
+
+fn wheel_folders(environment: &Path) -> impl Iterator<Item = PathBuf> {
+    let sites = SITE_PACKAGES.iter().flat_map(move |site| matching(environment, site));
+    sites.flat_map(|site| WHEELS.iter().flat_map(move |wheel| matching(&site, wheel)))
+}
+
+fn folders(given: &[PathBuf]) -> Vec<(PathBuf, &'static str)> {
+    let mut folders = Vec::new();
+    // A relative entry would mean the current folder, which may be a stranger's download.
+    let mut add = |by, paths: &mut dyn Iterator<Item = PathBuf>| {
+        folders.extend(paths.filter(|path| path.is_absolute()).map(|path| (path, by)));
+    };
+    let variable = |name| std::env::var_os(name).map(PathBuf::from).into_iter();
+    let path: Vec<_> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+
+    let given = given.iter().filter_map(|folder| std::path::absolute(folder).ok());
+    add("--tools or config", &mut given.flat_map(|folder| [folder.clone(), folder.join("bin")]));
+    add("PATH", &mut path.iter().cloned());
+    for name in ["CUDA_HOME", "CUDA_PATH"] {
+        add(name, &mut variable(name).map(|root| root.join("bin")));
+    }
+    add("usual folder", &mut INSTALLS.iter().flat_map(|pattern| matching(Path::new(""), pattern)));
+    for name in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
+        for root in variable(name) {
+            let own = [root.join("bin"), root.join("Library/bin")];
+            add(name, &mut own.into_iter().chain(wheel_folders(&root)));
+        }
+    }
+    let python = path.iter().find(|folder| folder.is_absolute() && folder.join("python3").exists());
+    let user = etcetera::home_dir().ok().map(|home| home.join(".local"));
+    let roots =
+        [python.and_then(|bin| Some(bin.parent()?.into())), user, Some("/usr/local".into())];
+    for root in roots.iter().flatten() {
+        add("Python packages", &mut wheel_folders(root));
+    }
+    folders
+}
+
+/// Every distinct copy of a program, in order of preference.
+pub(super) fn find(program: Program, given: &[PathBuf]) -> Vec<Tool> {
+    let mut seen = FxHashSet::default();
+    let tool = |(folder, found_by): (PathBuf, _)| {
+        let path = which::which(folder.join(program.to_string())).ok()?;
+        let size = path.metadata().ok()?.len();
+        let version = OnceLock::new();
+        seen.insert(path.canonicalize().ok()?).then_some(Tool {
+            program,
+            path,
+            found_by,
+            size,
+            version,
+        })
+    };
+    folders(given).into_iter().filter_map(tool).collect()
+}

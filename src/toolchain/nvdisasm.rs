@@ -1,0 +1,85 @@
+//! Disassembly, of one function or of a batch.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::process::Scratch;
+use super::{Program, Tool, Toolchain, first_success};
+use crate::binary::{Code, reduced_cubin, split_listing};
+use crate::cancel::Cancel;
+
+impl Toolchain {
+    /// A function's listing, by the first nvdisasm that decodes it.
+    pub fn listing(&self, code: &Code, cancel: &Cancel) -> Result<String> {
+        let tools = self.require(Program::Nvdisasm)?;
+        let cached = self.listing_keys(code, cancel).find_map(|key| self.cache.get(key));
+        let listing = match cached {
+            Some(bytes) => String::from_utf8(bytes)?,
+            None => first_success(tools, |tool| {
+                let key = self.key(tool, code.listing_key(), cancel)?;
+                self.attempt(key, cancel, || {
+                    Ok(self.run_nvdisasm(tool, &[code], cancel)?.remove(0))
+                })
+            })?,
+        };
+        Ok(code.name_listing(&listing))
+    }
+
+    pub fn has_listing(&self, code: &Code, cancel: &Cancel) -> bool {
+        self.listing_keys(code, cancel).any(|key| self.cache.contains(key))
+    }
+
+    fn listing_keys(&self, code: &Code, cancel: &Cancel) -> impl Iterator<Item = u128> {
+        let input = code.listing_key();
+        let tools = self.tools(Program::Nvdisasm).iter();
+        tools.filter_map(move |tool| self.key(tool, input, cancel).ok())
+    }
+
+    /// Disassembles functions of one platform in one run, for `listing` to find.
+    /// What goes wrong is left for `listing` to report.
+    pub fn prepare_listings(&self, codes: &[&Code], cancel: &Cancel) {
+        let [first, _, ..] = codes else {
+            return codes.iter().for_each(|code| drop(self.listing(code, cancel)));
+        };
+        let tools = self.tools(Program::Nvdisasm);
+        let failed = first_success(tools, |tool| self.run_nvdisasm(tool, codes, cancel)).is_err();
+        let is_willing = |tool| self.refusal(tool, Some(first.platform.arch)).is_none();
+        // One function that cannot be decoded must not cost the others.
+        if failed && !cancel.is_cancelled() && tools.iter().any(is_willing) {
+            codes
+                .chunks(codes.len().div_ceil(2))
+                .for_each(|half| self.prepare_listings(half, cancel));
+        }
+    }
+
+    fn run_nvdisasm(&self, tool: &Tool, codes: &[&Code], cancel: &Cancel) -> Result<Vec<String>> {
+        self.version(tool, cancel)?;
+        let (arch, path) = (codes[0].platform.arch, tool.path.display());
+        let (cubin, scratch) = (reduced_cubin(codes), Scratch::new()?);
+        // About twenty times what it takes on a slow machine.
+        let limit = Duration::from_secs(20 + cubin.len() as u64 / 30_000);
+        std::fs::write(scratch.path("code.cubin"), cubin)?;
+        let mut command = scratch.command(&tool.path);
+        command.args(["-c", "code.cubin"]);
+        let finished = self.run(tool, Some(arch), &mut command, &scratch, limit, cancel)?;
+        if !finished.status.success() {
+            let said = finished.stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("");
+            let said = said.split_once(" : ").map_or(said, |(_, message)| message).trim();
+            if said.contains("architecture") {
+                let wanted = if arch.number < 75 { "CUDA 12.9 or earlier" } else { "a newer CUDA" };
+                let reason =
+                    format!("{path} does not decode {arch}: it takes nvdisasm from {wanted}");
+                self.refuse(tool, Some(arch), &reason);
+                bail!(reason);
+            }
+            bail!("{path} failed on {arch} code ({}): {said}", finished.status);
+        }
+        let listings = split_listing(&String::from_utf8_lossy(&finished.stdout), codes.len())
+            .ok_or_else(|| anyhow!("{path} printed no listing of {arch} code"))?;
+        for (code, listing) in codes.iter().zip(&listings) {
+            self.cache.put(self.key(tool, code.listing_key(), cancel)?, listing.as_bytes());
+        }
+        Ok(listings)
+    }
+}
