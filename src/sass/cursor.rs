@@ -9,29 +9,35 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline(always)]
     pub fn new(line: &'a [u8]) -> Self {
         Cursor { line, at: 0 }
     }
 
+    #[inline(always)]
     pub fn rest(&self) -> &'a [u8] {
         &self.line[self.at..]
     }
 
     /// The next byte, or 0 at the end.
+    #[inline(always)]
     pub fn peek(&self) -> u8 {
         self.line.get(self.at).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
     pub fn is_at_end(&self) -> bool {
         self.at == self.line.len()
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, text: &[u8]) -> bool {
         let found = self.rest().starts_with(text);
         self.at += if found { text.len() } else { 0 };
         found
     }
 
+    #[inline(always)]
     pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> Range<usize> {
         let start = self.at;
         self.at += self.rest().iter().take_while(|byte| wanted(**byte)).count();
@@ -39,7 +45,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Half of a listing is padding, so this goes a word at a time.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blanks(&mut self) {
         while let Some(word) = self.rest().first_chunk() {
             let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8]);
@@ -55,7 +61,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Hexadecimal digits: their value's low 64 bits, and how many they were.
-    #[inline]
+    #[inline(always)]
     pub fn hex(&mut self) -> (u64, usize) {
         let (start, mut value) = (self.at, 0);
         while let digit @ 0..16 = HEX_DIGITS[usize::from(self.peek())] {
@@ -63,6 +69,20 @@ impl<'a> Cursor<'a> {
             self.at += 1;
         }
         (value, self.at - start)
+    }
+
+    /// Moves past `@!P0 LDG.E`, and returns where `LDG.E` is.
+    #[inline(always)]
+    pub fn guard_and_mnemonic(&mut self) -> Option<Range<usize>> {
+        if self.eat(b"@") {
+            self.eat(b"!");
+            if self.take_while(|byte| byte.is_ascii_alphanumeric()).is_empty() {
+                return None;
+            }
+            self.skip_blanks();
+        }
+        let [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9', ..] = self.rest() else { return None };
+        Some(self.take_while(|byte| IN_MNEMONIC[usize::from(byte)]))
     }
 
     pub fn decimal(&mut self) -> Option<u64> {
@@ -90,6 +110,17 @@ const HEX_DIGITS: [u8; 256] = {
         if let Some(digit) = (byte as u8 as char).to_digit(16) {
             table[byte] = digit as u8;
         }
+        byte += 1;
+    }
+    table
+};
+
+/// Modifiers may have small letters, as in `HGMMA.64x8x16`, and `???` where nvdisasm has no name.
+const IN_MNEMONIC: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'?');
         byte += 1;
     }
     table

@@ -33,8 +33,10 @@ impl Line {
     pub fn read(line: &[u8]) -> Line {
         let mut cursor = Cursor::new(line);
         cursor.skip_blanks();
-        if cursor.rest().starts_with(b"/* 0x") {
-            return encoding_or_instruction(cursor);
+        if let [b'/', b'*', b' ', b'0', b'x', digits @ .., b' ', b'*', b'/'] = cursor.rest()
+            && digits.len() == 16
+        {
+            return Line::Encoding(cursor.at + 5);
         }
         if cursor.peek() != b'/' {
             cursor.at = cursor.at.max(log_prefix(line));
@@ -65,14 +67,6 @@ pub fn is_function_label(name: &[u8]) -> bool {
     !matches!(name[0], b'.' | b'$' | b'0'..=b'9')
         && !is_word
         && !["L", "BB", "LBB", "TARGET", "L_x"].into_iter().any(is_numbered)
-}
-
-fn encoding_or_instruction(cursor: Cursor) -> Line {
-    // Every other line of a dump is exactly this.
-    if cursor.rest().len() == 24 && cursor.rest().ends_with(b" */") {
-        return Line::Encoding(cursor.at + 5);
-    }
-    read_from(cursor)
 }
 
 fn read_from(start: Cursor) -> Line {

@@ -2,6 +2,7 @@
 
 mod control;
 mod cursor;
+mod glance;
 mod heading;
 mod layout;
 mod lexer;
@@ -13,6 +14,7 @@ mod statement;
 mod targets;
 
 pub use control::set_encodings;
+pub use glance::Glance;
 pub use heading::Heading;
 pub use lexer::{Token, register_named, tokens};
 pub use line::{Line, is_function_label};

@@ -76,29 +76,13 @@ pub struct Tail {
 #[inline]
 pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
     let start = cursor.at;
-    if cursor.peek() == b'@' {
-        cursor.at += 1;
-        cursor.eat(b"!");
-        if cursor.take_while(|byte| byte.is_ascii_alphanumeric()).is_empty() {
-            return false;
-        }
-        cursor.skip_blanks();
-    }
-    if !cursor.peek().is_ascii_uppercase() {
-        return false;
-    }
-    let mnemonic_start = cursor.at;
-    let base = cursor.take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-    if cursor.peek() == b'.' {
-        cursor
-            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'?'));
-    }
+    let Some(mnemonic) = cursor.guard_and_mnemonic() else { return false };
     let is_word_end = matches!(cursor.peek(), b' ' | b'\t' | b'\r' | b';' | b'}' | b'"' | 0)
         || Some(cursor.peek()) == found.field_end;
-    if base.len() < 2 || !is_word_end {
+    if !is_word_end {
         return false;
     }
-    found.mnemonic = mnemonic_start..cursor.at;
+    found.mnemonic = mnemonic;
     let rest = cursor.rest();
     let stop = match found.field_end {
         Some(closer) => memchr(closer, rest),
@@ -115,7 +99,9 @@ pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
     }
     let operands = cursor.at..found.tail(cursor.line).text.end.max(cursor.at);
     let evidence = Evidence::of(&cursor.line[operands]);
-    evidence.is_well_formed && (is_sure || evidence.has_register || is_known(cursor.line, found))
+    let mut base = cursor.line[found.mnemonic.clone()].iter().take_while(|byte| **byte != b'.');
+    let is_new_opcode = evidence.has_register && !base.any(u8::is_ascii_lowercase);
+    evidence.is_well_formed && (is_sure || is_new_opcode || is_known(cursor.line, found))
 }
 
 /// Stops before a dual issue's closing brace, or before a profiler's columns of numbers.

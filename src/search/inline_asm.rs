@@ -89,6 +89,7 @@ pub fn inline_statements(source: &[u8]) -> Vec<InlineStatement> {
             other => {
                 depth = depth + u32::from(other == Ok(Token::Open))
                     - u32::from(other == Ok(Token::Close));
+                splitter.from_macros += place.len();
                 place.for_each(|at| splitter.push(source[at], at));
             }
         }
@@ -103,6 +104,8 @@ struct Splitter<'a> {
     /// A position, and its line.
     counted: (usize, u64),
     current: Vec<u8>,
+    /// How much of it is from macros, which alone make no statement.
+    from_macros: usize,
     statements: Vec<InlineStatement>,
 }
 
@@ -143,7 +146,7 @@ impl Splitter<'_> {
     fn end_statement(&mut self) {
         let mut text = Vec::new();
         push_collapsed(&mut text, &std::mem::take(&mut self.current));
-        if !text.is_empty() {
+        if text.len() > std::mem::take(&mut self.from_macros) {
             let text = String::from_utf8_lossy(&text).into_owned();
             self.statements.push(InlineStatement { line: self.counted.1, text });
         }

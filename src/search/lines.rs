@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Pattern;
-use crate::sass::{Address, Line};
+use crate::sass::{Address, Glance, Line};
 use crate::text::{Block, count_line_feeds, line_around, log_prefix, push_collapsed};
 
 /// How many lines to show around a hit.
@@ -131,37 +131,24 @@ impl Finder<'_> {
         let line = &self.block.bytes[range.clone()];
         let (pattern, out) = (self.pattern, &mut self.found.text);
         let start = out.len();
-        let parsed = Line::read(line);
-        let (is_tidy, address) = match &parsed {
-            Line::Encoding(_) if !self.is_raw => return None,
-            Line::Instruction(statement) => {
-                (!self.is_raw && statement.is_convincing(line), statement.address)
+        let offset = self.block.offset + range.start as u64;
+        let (shown, matches) = match Glance::at(line).filter(|_| !self.is_raw) {
+            Some(Glance::Encoding) => return None,
+            Some(Glance::Instruction { offset, body, .. }) if is_plain(&line[body.clone()]) => {
+                push_collapsed(out, &line[body]);
+                let (text, address) =
+                    (start as u32..out.len() as u32, Some(Address::Offset(offset)));
+                let shown =
+                    Shown { text, note: 0..0, address, is_instruction: true, is_tidy: true };
+                (shown, pattern.matches_statement(&out[start..]))
             }
-            _ => (false, None),
+            _ => test_any_line(line, pattern, self.is_raw, out)?,
         };
-        let mut shown = Shown::of(line, parsed, out).unwrap_or_default();
-        let part = |range: &Range<u32>| &out[range.start as usize..range.end as usize];
-        let mut matches = match shown.is_instruction {
-            true => {
-                pattern.matches_statement(part(&shown.text))
-                    || !shown.note.is_empty() && pattern.is_match(part(&shown.note))
-            }
-            false => !shown.text.is_empty() && pattern.is_match(part(&shown.text)),
-        };
-        if !is_tidy {
-            let line = line.strip_suffix(b"\r").unwrap_or(line);
-            matches = matches || pattern.is_match(line);
-            out.truncate(start);
-            out.extend_from_slice(line);
-            let text = start as u32..out.len() as u32;
-            shown = Shown { text, note: 0..0, address, is_tidy: self.is_raw, ..shown };
-        }
         let is_match = matches != self.invert;
         if only_match && !is_match {
             out.truncate(start);
             return None;
         }
-        let offset = self.block.offset + range.start as u64;
         Some(FoundLine { offset, line: 0, shown, is_match, follows_gap: false })
     }
 
@@ -218,4 +205,46 @@ impl Finder<'_> {
 fn is_blank(line: &FoundLine, found: &FoundLines) -> bool {
     let text = &line.shown.text;
     found.text[text.start as usize..text.end as usize].trim_ascii().is_empty()
+}
+
+/// Whether an instruction has no annotation and no scheduling suffix.
+#[inline]
+fn is_plain(body: &[u8]) -> bool {
+    memchr::memchr3(b'&', b'?', b'*', body).is_none()
+}
+
+/// Appends a line as it is shown, and says whether it matches.
+fn test_any_line(
+    line: &[u8],
+    pattern: &Pattern,
+    is_raw: bool,
+    out: &mut Vec<u8>,
+) -> Option<(Shown, bool)> {
+    let start = out.len();
+    let parsed = Line::read(line);
+    let (is_tidy, address) = match &parsed {
+        Line::Encoding(_) if !is_raw => return None,
+        Line::Instruction(statement) => {
+            (!is_raw && statement.is_convincing(line), statement.address)
+        }
+        _ => (false, None),
+    };
+    let mut shown = Shown::of(line, parsed, out).unwrap_or_default();
+    let part = |range: &Range<u32>| &out[range.start as usize..range.end as usize];
+    let mut matches = match shown.is_instruction {
+        true => {
+            pattern.matches_statement(part(&shown.text))
+                || !shown.note.is_empty() && pattern.is_match(part(&shown.note))
+        }
+        false => !shown.text.is_empty() && pattern.is_match(part(&shown.text)),
+    };
+    if !is_tidy {
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        matches = matches || pattern.is_match(line);
+        out.truncate(start);
+        out.extend_from_slice(line);
+        let text = start as u32..out.len() as u32;
+        shown = Shown { text, note: 0..0, address, is_tidy: is_raw, ..shown };
+    }
+    Some((shown, matches))
 }

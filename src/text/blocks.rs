@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::{Result, ensure};
 use memchr::{memchr, memrchr};
 
-use super::decoration::remove_styling;
+use super::decoration::{has_styling, remove_styling};
 use super::source::Reader;
 use super::{Source, line_around};
 use crate::cancel::Cancel;
@@ -28,11 +28,22 @@ pub struct Block<'a> {
     pub bytes: &'a [u8],
 }
 
+/// How a large file's bytes are reached.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Access {
+    #[default]
+    Copy,
+    /// A third faster, but a file that is truncated meanwhile ends the process with a signal.
+    Map,
+}
+
 /// Maps each block, and gives the results to `consume` in order on the calling thread.
+/// Each thread has its own clone of `map`.
 pub fn map_blocks<T: Send>(
     source: &Source,
+    access: Access,
     cancel: &Cancel,
-    map: impl Fn(Block) -> T + Sync,
+    map: impl Fn(Block) -> T + Clone + Send,
     mut consume: impl FnMut(T) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let shares = source.length().map_or(0, |length| length.div_ceil(SHARE));
@@ -51,11 +62,15 @@ pub fn map_blocks<T: Send>(
         let mut queues = Vec::new();
         for first in 0..threads as u64 {
             let (sender, receiver) = sync_channel(2);
-            let (mut blocks, map) = (Blocks::new(source)?, &map);
+            let (mut blocks, map) = (Blocks::new(source)?, map.clone());
             queues.push(receiver);
             scope.spawn(move || {
-                let mut own_shares = (first..shares).step_by(threads);
-                own_shares.try_for_each(|share| sender.send(blocks.map_share(share, map)).ok())
+                (first..shares).step_by(threads).try_for_each(|share| {
+                    let mapped = (access == Access::Map).then(|| blocks.in_place(share, &map));
+                    sender
+                        .send(mapped.flatten().map_or_else(|| blocks.copied(share, &map), Ok))
+                        .ok()
+                })
             });
         }
         for queue in queues.iter().cycle().take(shares as usize) {
@@ -87,8 +102,26 @@ impl<'a> Blocks<'a> {
         Ok(Blocks { reader, buffer, taken: 0, filled: 0, limit: u64::MAX })
     }
 
+    /// Maps the lines that start within a share, where they are in the page cache.
+    /// `None` if that cannot be done, as when they have colour to remove.
+    fn in_place<T>(&self, share: u64, map: impl Fn(Block) -> T) -> Option<Vec<T>> {
+        let base = (share * SHARE).saturating_sub(1);
+        let bytes = self.reader.map(base..(share + 2) * SHARE)?;
+        let after_feed = |from: usize| Some(from + memchr(b'\n', bytes.get(from..)?)? + 1);
+        let limit = ((share + 1) * SHARE - base) as usize;
+        let mut start = if share == 0 { 0 } else { after_feed(0)? };
+        let mut results = Vec::new();
+        while start < limit {
+            let end = after_feed((start + BLOCK).min(limit - 1))?;
+            let block = Block { offset: base + start as u64, bytes: &bytes[start..end] };
+            results.push((!has_styling(block.bytes)).then(|| map(block))?);
+            start = end;
+        }
+        Some(results)
+    }
+
     /// Maps the lines that start within a share.
-    fn map_share<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Result<Vec<T>> {
+    fn copied<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Result<Vec<T>> {
         self.limit = (share + 1) * SHARE;
         (self.reader.offset, self.taken, self.filled) = ((share * SHARE).saturating_sub(1), 0, 0);
         while share > 0 && self.taken == 0 {
@@ -161,8 +194,10 @@ mod tests {
             text.extend(std::iter::repeat_n(b'x', length).chain([b'\n']));
         }
         text.extend(b"a line\n".repeat(700_000).iter().chain(b"no feed"));
-        let source = Source::from_bytes(text.clone());
-        for threads in [1, 2, 5] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &text).unwrap();
+        let source = Source::open(file.path()).unwrap();
+        for (threads, access) in [(1, Access::Copy), (2, Access::Copy), (5, Access::Map)] {
             let mut joined = Vec::new();
             let join = |(offset, bytes): (u64, Vec<u8>)| {
                 assert_eq!(offset, joined.len() as u64);
@@ -172,7 +207,7 @@ mod tests {
             };
             let copy = |block: Block| (block.offset, block.bytes.to_vec());
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| map_blocks(&source, &Cancel::default(), copy, join)).unwrap();
+            pool.install(|| map_blocks(&source, access, &Cancel::default(), copy, join)).unwrap();
             assert!(joined == text);
         }
     }

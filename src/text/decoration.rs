@@ -48,6 +48,11 @@ fn github_columns(line: &[u8]) -> usize {
     if is_date { after } else { 0 }
 }
 
+/// False if `remove_styling` would change nothing.
+pub fn has_styling(text: &[u8]) -> bool {
+    memchr2(0x1b, 0xa0, text).is_some()
+}
+
 /// Removes colour escapes, and turns a web page's no-break spaces into blanks.
 /// Every line keeps its place and its length, so that offsets hold.
 pub fn remove_styling(text: &mut [u8]) {

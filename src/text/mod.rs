@@ -7,7 +7,7 @@ mod printable;
 mod source;
 mod span;
 
-pub use blocks::{Block, map_blocks};
+pub use blocks::{Access, Block, map_blocks};
 pub use decoration::{log_prefix, undecorate};
 pub use lines::{count_line_feeds, line_around, lines, push_collapsed};
 pub use printable::{printable, printable_char};

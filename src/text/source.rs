@@ -1,6 +1,4 @@
 //! Text that can be read again by range: a file, a pipe or memory.
-//!
-//! Nothing is mapped, so a file that shrinks gives an error and not a signal.
 
 use std::fmt;
 use std::fs::{File, Metadata};
@@ -13,6 +11,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memmap2::{Mmap, MmapOptions};
 use tempfile::SpooledTempFile;
 
 /// A pipe stays in memory up to this size.
@@ -118,6 +117,16 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// A view of as much of a range as the file has, if it is a file and has not changed.
+    pub(super) fn map(&self, range: Range<u64>) -> Option<Mmap> {
+        let (Store::File(_, stamp), Some(file)) = (&self.source.0, &self.file) else { return None };
+        let length = range.end.min(stamp.length).checked_sub(range.start)? as usize;
+        (Stamp::of(&file.metadata().ok()?) == *stamp).then_some(())?;
+        // SAFETY: the view is only read, and is dropped within a millisecond. Another process can
+        // still write to the file meanwhile, which `Access::Map` accepts as other greps do.
+        unsafe { MmapOptions::new().offset(range.start).len(length).map(file) }.ok()
+    }
+
     /// Appends `limit` bytes, or fewer at the end of the text; returns how many.
     pub fn append_to(&mut self, bytes: &mut Vec<u8>, limit: u64) -> io::Result<usize> {
         let left = self.source.length().map_or(0, |length| length.saturating_sub(self.offset));

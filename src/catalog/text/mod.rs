@@ -17,7 +17,7 @@ use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::isa::{Arch, Language, Resources};
-use crate::text::{Source, map_blocks};
+use crate::text::{Access, Source, map_blocks};
 pub use origin::{TextOrigin, load};
 pub use outline::{Depth, Outline};
 pub use scanner::Scanner;
@@ -73,6 +73,7 @@ pub fn scan(source: &Arc<Source>, cancel: &Cancel, report: &mut dyn FnMut(Scanne
     };
     let outcome = map_blocks(
         source,
+        Access::Copy,
         cancel,
         |block| Outline::of(&block, Depth::Count),
         |outline| {

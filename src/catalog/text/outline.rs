@@ -5,11 +5,11 @@ use std::ops::Range;
 use memchr::memchr;
 
 use super::landmark::{Landmark, name_beside_call, name_for_address};
-use crate::sass::{Address, Heading, Line, Statement, is_function_label};
+use crate::sass::{Address, Glance, Heading, Line, Statement, is_function_label};
 use crate::text::{Block, count_line_feeds, line_around, lines};
 
 /// How many bytes a skim steps over at once.
-const STRIDE: usize = 16 << 10;
+const STRIDE: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
@@ -60,6 +60,7 @@ pub(super) struct Code {
 
 impl Code {
     /// Whether an instruction at `next` starts another listing.
+    #[inline]
     pub fn is_restarted_by(&self, next: Option<Address>) -> bool {
         match (self.last, next) {
             (Some(Address::Offset(last)), Some(Address::Offset(next))) => next <= 8 && next < last,
@@ -109,10 +110,8 @@ impl Reader<'_> {
         let bytes = self.block.bytes;
         let instruction = |position: usize| {
             let range = line_around(bytes, position);
-            match Line::read(&bytes[range.clone()]) {
-                Line::Instruction(Statement { address: Some(Address::Offset(offset)), .. }) => {
-                    Ok((range, offset))
-                }
+            match Glance::at(&bytes[range.clone()]) {
+                Some(Glance::Instruction { offset, .. }) => Ok((range, offset)),
                 _ => Err(range),
             }
         };
@@ -139,14 +138,34 @@ impl Reader<'_> {
         for range in lines(bytes) {
             let offset = self.block.offset + (piece.start + range.start) as u64;
             let has_feed = range.end < bytes.len();
-            self.read_line(&bytes[range], offset, has_feed);
+            let line = &bytes[range];
+            let extent = offset..offset + line.len() as u64 + u64::from(has_feed);
+            if self.continue_code(line, extent.end).is_none() {
+                self.read_line(line, extent, has_feed);
+            }
             self.outline.line_feeds += u64::from(has_feed);
         }
     }
 
-    #[inline]
-    fn read_line(&mut self, line: &[u8], offset: u64, has_feed: bool) {
-        let extent = offset..offset + line.len() as u64 + u64::from(has_feed);
+    /// Adds an ordinary line to the run of code that is open.
+    #[inline(always)]
+    fn continue_code(&mut self, line: &[u8], end: u64) -> Option<()> {
+        let (.., code) = self.code.as_mut().filter(|(.., code)| code.is_convincing)?;
+        if let Glance::Instruction { offset, mnemonic, .. } = Glance::at(line)? {
+            let address = Some(Address::Offset(offset));
+            if code.is_restarted_by(address) {
+                return None;
+            }
+            (code.last, code.is_closed) = (address, &line[mnemonic] == b"NOP");
+            code.instructions += 1;
+            self.had_terminator = true;
+        }
+        code.end = end;
+        Some(())
+    }
+
+    fn read_line(&mut self, line: &[u8], extent: Range<u64>, has_feed: bool) {
+        let offset = extent.start;
         match Line::read(line).checked_for_cut(!has_feed && self.had_terminator) {
             Line::Blank => {}
             Line::Instruction(statement) => self.instruction(line, &statement, extent),
@@ -194,7 +213,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline]
     fn instruction(&mut self, line: &[u8], statement: &Statement, extent: Range<u64>) {
         self.had_terminator = statement.has_terminator;
         let mnemonic = &line[statement.mnemonic.clone()];

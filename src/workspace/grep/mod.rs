@@ -14,7 +14,7 @@ use super::{Content, Found, Input, Workspace};
 use crate::cancel::Cancel;
 use crate::catalog::{Catalog, Entry};
 use crate::search::{Context, Query, inline_statements};
-use crate::text::Source;
+use crate::text::{Access, Source};
 use hits::Trimmer;
 pub use hits::{Counterpart, Hit, Hits};
 
@@ -34,6 +34,7 @@ pub struct Request {
     /// Search only the PTX inside `asm(...)` statements.
     pub inline_asm: bool,
     pub counterparts: bool,
+    pub access: Access,
 }
 
 /// Takes hits, or the error of one input or function; `Break` ends the search.

@@ -29,18 +29,21 @@ impl Search<'_> {
             modules: Modules::of(file.clone()),
             waiting: Waiting::default(),
         };
-        let search = |block: Block| {
+        // Clones of a pattern have their own caches, which threads would else contend for.
+        let pattern = pattern.clone();
+        let search = move |block: Block| {
             let found =
-                find_lines(&block, pattern, request.query.invert, request.raw, request.context);
+                find_lines(&block, &pattern, request.query.invert, request.raw, request.context);
             (Outline::of(&block, Depth::Skim), found)
         };
         let mut flow = ControlFlow::Continue(());
-        let outcome = map_blocks(source, self.cancel, search, |(outline, found)| {
-            stream.waiting.add(stream.scanner.line(), found);
-            stream.scanner.feed(outline);
-            flow = stream.flush(emit)?;
-            Ok(flow)
-        });
+        let outcome =
+            map_blocks(source, request.access, self.cancel, search, |(outline, found)| {
+                stream.waiting.add(stream.scanner.line(), found);
+                stream.scanner.feed(outline);
+                flow = stream.flush(emit)?;
+                Ok(flow)
+            });
         self.cancel.check()?;
         if flow.is_continue() {
             stream.scanner.finish();
