@@ -21,18 +21,18 @@ pub enum Glance {
 
 impl Glance {
     /// `None` for any other line, which takes the whole grammar.
-    #[inline]
+    #[inline(always)]
     pub fn at(line: &[u8]) -> Option<Glance> {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         let (before, has_encoding) = match line.split_last_chunk::<24>() {
             Some((before, [b'/', b'*', b' ', b'0', b'x', .., b' ', b'*', b'/'])) => (before, true),
             _ => (line, false),
         };
-        let mut cursor = Cursor::new(before);
-        cursor.skip_blanks();
-        if cursor.is_at_end() {
+        if before.get(8).is_none_or(|byte| *byte == b' ') && is_padding(before) {
             return has_encoding.then_some(Glance::Encoding);
         }
+        let mut cursor = Cursor::new(before);
+        cursor.skip_blanks();
         let (offset, digits) = cursor.eat(b"/*").then(|| cursor.hex())?;
         if !(4..=8).contains(&digits) || !cursor.eat(b"*/") {
             return None;
@@ -43,7 +43,13 @@ impl Glance {
             cursor.guard_and_mnemonic().filter(|_| matches!(cursor.peek(), b' ' | b';'))?;
         cursor.at += memchr3(b';', b'/', b'#', cursor.rest())?;
         let body = start..cursor.at;
-        cursor.eat(b";").then(|| cursor.skip_blanks())?;
-        cursor.is_at_end().then_some(Glance::Instruction { offset: offset as u32, body, mnemonic })
+        let is_last = cursor.eat(b";") && is_padding(cursor.rest());
+        is_last.then_some(Glance::Instruction { offset: offset as u32, body, mnemonic })
     }
+}
+
+/// A comparison has no branch that depends on the length, as a loop has.
+#[inline(always)]
+fn is_padding(text: &[u8]) -> bool {
+    [b' '; 256].get(..text.len()) == Some(text)
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::isa::meaning::is_absolute_jump;
 use crate::isa::{Function, Instruction, OperandKind, RowKind, Target, Transfer};
 use crate::text::Span;
 
@@ -83,8 +84,7 @@ impl<'a> Resolver<'a> {
 
     fn numbered(&self, instruction: &Instruction, value: u64) -> Option<Target> {
         let function = self.function;
-        let is_absolute = function.base(instruction).starts_with('J')
-            || function.has_modifier(instruction, "ABS");
+        let is_absolute = is_absolute_jump(function.str(instruction.mnemonic));
         let end = self.offsets.last().map_or(0, |(offset, _)| u64::from(*offset));
         match function.entry_address.and_then(|entry| value.checked_sub(entry)) {
             Some(offset) if offset <= end => Some(self.at_offset(offset)),

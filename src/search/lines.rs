@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Pattern;
 use crate::sass::{Address, Glance, Line};
-use crate::text::{Block, count_line_feeds, line_around, log_prefix, push_collapsed};
+use crate::text::{Block, line_around, log_prefix, push_collapsed};
 
 /// How many lines to show around a hit.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,14 +27,17 @@ pub struct Shown {
 
 impl Shown {
     /// Appends a line that is known to be inside a function; `None` if it only holds an encoding.
-    pub fn tidied(line: &[u8], out: &mut Vec<u8>) -> Option<Shown> {
-        Shown::of(line, Line::read(line), out)
+    pub fn tidied(line: &str, out: &mut String) -> Option<Shown> {
+        let (line, mut bytes) = (line.as_bytes(), std::mem::take(out).into_bytes());
+        let shown = Shown::of(line, Line::read(line), &mut bytes);
+        *out = into_text(bytes);
+        shown
     }
 
     fn of(line: &[u8], parsed: Line, out: &mut Vec<u8>) -> Option<Shown> {
         let mut push = |text: &[u8]| {
             let start = out.len() as u32;
-            push_collapsed(out, text);
+            push_collapsed(out, String::from_utf8_lossy(text).as_bytes());
             start..out.len() as u32
         };
         let tidy = Shown { is_tidy: true, ..Shown::default() };
@@ -71,7 +74,7 @@ pub struct FoundLine {
 #[derive(Default)]
 pub struct FoundLines {
     pub lines: Vec<FoundLine>,
-    pub text: Vec<u8>,
+    pub text: String,
     /// Lines were passed over after the last one.
     pub ends_in_gap: bool,
 }
@@ -85,15 +88,8 @@ pub fn find_lines(
     is_raw: bool,
     context: Context,
 ) -> FoundLines {
-    let mut finder = Finder {
-        block,
-        pattern,
-        invert,
-        is_raw,
-        found: FoundLines::default(),
-        done: 0,
-        counted: (0, 0),
-    };
+    let mut finder =
+        Finder { block, pattern, invert, is_raw, lines: Vec::new(), text: Vec::new(), done: 0 };
     let (bytes, has_context) = (block.bytes, context != Context::default());
     let mut at = finder.take_following(context.after);
     while at < bytes.len() {
@@ -109,8 +105,12 @@ pub fn find_lines(
             at = finder.take_following(context.after);
         }
     }
-    finder.found.ends_in_gap = has_context && finder.take_preceding(bytes.len(), context.before);
-    finder.found
+    let ends_in_gap = has_context && finder.take_preceding(bytes.len(), context.before);
+    FoundLines { lines: finder.lines, text: into_text(finder.text), ends_in_gap }
+}
+
+fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).expect("each line was made UTF-8 as it was added")
 }
 
 struct Finder<'a> {
@@ -118,18 +118,18 @@ struct Finder<'a> {
     pattern: &'a Pattern,
     invert: bool,
     is_raw: bool,
-    found: FoundLines,
+    lines: Vec<FoundLine>,
+    text: Vec<u8>,
     /// Where the line after the last one kept starts.
     done: usize,
-    /// A position, and the line feeds before it.
-    counted: (usize, u32),
 }
 
 impl Finder<'_> {
     /// Reads and tests one line. `None` for one that is never shown, or is not wanted.
+    #[inline]
     fn read(&mut self, range: Range<usize>, only_match: bool) -> Option<FoundLine> {
         let line = &self.block.bytes[range.clone()];
-        let (pattern, out) = (self.pattern, &mut self.found.text);
+        let (pattern, out) = (self.pattern, &mut self.text);
         let start = out.len();
         let offset = self.block.offset + range.start as u64;
         let (shown, matches) = match Glance::at(line).filter(|_| !self.is_raw) {
@@ -153,11 +153,13 @@ impl Finder<'_> {
     }
 
     fn keep(&mut self, mut found: FoundLine, range: Range<usize>) {
-        let (position, feeds) = self.counted;
-        found.line = feeds + count_line_feeds(&self.block.bytes[position..range.start]) as u32;
-        self.counted = (range.end, found.line);
+        found.line = self.block.line_feeds_before(range.start);
         self.done = range.end + 1;
-        self.found.lines.push(found);
+        if self.lines.is_empty() {
+            self.lines.reserve(128);
+            self.text.reserve(8 << 10);
+        }
+        self.lines.push(found);
     }
 
     /// Keeps lines until `count` in a row have not matched; returns where the next starts.
@@ -170,7 +172,7 @@ impl Finder<'_> {
                 left = if found.is_match {
                     count
                 } else {
-                    left - usize::from(!is_blank(&found, &self.found))
+                    left - usize::from(!is_blank(&found, &self.text))
                 };
                 self.keep(found, range);
             }
@@ -189,7 +191,7 @@ impl Finder<'_> {
                 is_gap = self.is_raw
                     || !matches!(Line::read(&self.block.bytes[range]), Line::Encoding(_));
             } else if let Some(found) = self.read(range.clone(), false) {
-                left -= usize::from(!is_blank(&found, &self.found));
+                left -= usize::from(!is_blank(&found, &self.text));
                 lines.push((found, range));
             }
         }
@@ -202,15 +204,15 @@ impl Finder<'_> {
 }
 
 /// Blank lines are left out inside functions, so they cannot be counted on as context.
-fn is_blank(line: &FoundLine, found: &FoundLines) -> bool {
+fn is_blank(line: &FoundLine, all: &[u8]) -> bool {
     let text = &line.shown.text;
-    found.text[text.start as usize..text.end as usize].trim_ascii().is_empty()
+    all[text.start as usize..text.end as usize].trim_ascii().is_empty()
 }
 
 /// Whether an instruction has no annotation and no scheduling suffix.
 #[inline]
 fn is_plain(body: &[u8]) -> bool {
-    memchr::memchr3(b'&', b'?', b'*', body).is_none()
+    body.is_ascii() && memchr::memchr3(b'&', b'?', b'*', body).is_none()
 }
 
 /// Appends a line as it is shown, and says whether it matches.
@@ -242,7 +244,7 @@ fn test_any_line(
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         matches = matches || pattern.is_match(line);
         out.truncate(start);
-        out.extend_from_slice(line);
+        out.extend_from_slice(String::from_utf8_lossy(line).as_bytes());
         let text = start as u32..out.len() as u32;
         shown = Shown { text, note: 0..0, address, is_tidy: is_raw, ..shown };
     }

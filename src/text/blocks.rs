@@ -8,9 +8,9 @@ use std::thread;
 use anyhow::{Result, ensure};
 use memchr::{memchr, memrchr};
 
-use super::decoration::{has_styling, remove_styling};
+use super::decoration::remove_styling;
 use super::source::Reader;
-use super::{Source, line_around};
+use super::{Block, Source, line_around};
 use crate::cancel::Cancel;
 
 /// The longest line that is read.
@@ -21,12 +21,6 @@ const BLOCK: usize = 256 << 10;
 const SHARE: u64 = 2 << 20;
 /// More threads than this only queue for memory.
 const MAX_THREADS: usize = 8;
-
-/// Whole lines without colour escapes; only the text's last may lack its line feed.
-pub struct Block<'a> {
-    pub offset: u64,
-    pub bytes: &'a [u8],
-}
 
 /// How a large file's bytes are reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -88,6 +82,7 @@ pub fn map_blocks<T: Send>(
 struct Blocks<'a> {
     reader: Reader<'a>,
     buffer: Vec<u8>,
+    index: Vec<u32>,
     /// `buffer[taken..filled]` has been read and not yet given out.
     taken: usize,
     filled: usize,
@@ -99,12 +94,12 @@ impl<'a> Blocks<'a> {
     fn new(source: &'a Source) -> Result<Self> {
         let size = source.length().map_or(BLOCK, |length| (length + 1).min(BLOCK as u64) as usize);
         let (reader, buffer) = (source.reader(0)?, vec![0; size]);
-        Ok(Blocks { reader, buffer, taken: 0, filled: 0, limit: u64::MAX })
+        Ok(Blocks { reader, buffer, index: Vec::new(), taken: 0, filled: 0, limit: u64::MAX })
     }
 
     /// Maps the lines that start within a share, where they are in the page cache.
     /// `None` if that cannot be done, as when they have colour to remove.
-    fn in_place<T>(&self, share: u64, map: impl Fn(Block) -> T) -> Option<Vec<T>> {
+    fn in_place<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Option<Vec<T>> {
         let base = (share * SHARE).saturating_sub(1);
         let bytes = self.reader.map(base..(share + 2) * SHARE)?;
         let after_feed = |from: usize| Some(from + memchr(b'\n', bytes.get(from..)?)? + 1);
@@ -113,8 +108,9 @@ impl<'a> Blocks<'a> {
         let mut results = Vec::new();
         while start < limit {
             let end = after_feed((start + BLOCK).min(limit - 1))?;
-            let block = Block { offset: base + start as u64, bytes: &bytes[start..end] };
-            results.push((!has_styling(block.bytes)).then(|| map(block))?);
+            let (block, has_styling) =
+                Block::new(base + start as u64, &bytes[start..end], &mut self.index);
+            results.push((!has_styling).then(|| map(block))?);
             start = end;
         }
         Some(results)
@@ -178,8 +174,11 @@ impl<'a> Blocks<'a> {
             bytes = &mut bytes[..length];
         }
         self.taken += bytes.len();
-        remove_styling(bytes);
-        Ok((!bytes.is_empty()).then_some(Block { offset, bytes }))
+        // Styling goes without moving a line feed, so the index holds.
+        if Block::new(offset, bytes, &mut self.index).1 {
+            remove_styling(bytes);
+        }
+        Ok((!bytes.is_empty()).then_some(Block { offset, bytes, index: &self.index }))
     }
 }
 

@@ -48,9 +48,10 @@ fn github_columns(line: &[u8]) -> usize {
     if is_date { after } else { 0 }
 }
 
-/// False if `remove_styling` would change nothing.
-pub fn has_styling(text: &[u8]) -> bool {
-    memchr2(0x1b, 0xa0, text).is_some()
+/// Whether a byte can be part of what `remove_styling` removes.
+#[inline(always)]
+pub fn is_styling(byte: u8) -> bool {
+    (byte == 0x1b) | (byte == 0xa0)
 }
 
 /// Removes colour escapes, and turns a web page's no-break spaces into blanks.

@@ -19,15 +19,9 @@ pub fn line_around(text: &[u8], position: usize) -> Range<usize> {
     start..memchr(b'\n', &text[position..]).map_or(text.len(), |length| position + length)
 }
 
-/// Written so that it vectorises, which makes it three times as fast as counting with `memchr`.
 #[inline]
 pub fn count_line_feeds(text: &[u8]) -> u64 {
-    let count =
-        |bytes: &[u8]| bytes.iter().fold(0u8, |count, byte| count + u8::from(*byte == b'\n'));
-    let (long, rest) = text.as_chunks::<128>();
-    let (short, rest) = rest.as_chunks::<16>();
-    let long: u64 = long.iter().map(|chunk| u64::from(count(chunk))).sum();
-    long + u64::from(short.iter().map(|chunk| count(chunk)).sum::<u8>() + count(rest))
+    memchr_iter(b'\n', text).count() as u64
 }
 
 /// Appends `text` with each run of white space as one blank, and none at either end.

@@ -1,5 +1,6 @@
 //! Bytes, spans and lines.
 
+mod block;
 mod blocks;
 mod decoration;
 mod lines;
@@ -7,7 +8,8 @@ mod printable;
 mod source;
 mod span;
 
-pub use blocks::{Access, Block, map_blocks};
+pub use block::Block;
+pub use blocks::{Access, map_blocks};
 pub use decoration::{log_prefix, undecorate};
 pub use lines::{count_line_feeds, line_around, lines, push_collapsed};
 pub use printable::{printable, printable_char};

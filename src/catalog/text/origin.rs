@@ -62,6 +62,11 @@ impl TextOrigin {
         self.extent.bytes.clone()
     }
 
+    /// The function's text, unparsed.
+    pub fn text(&self) -> Result<String> {
+        self.extent.read_text(&self.source)
+    }
+
     /// The header of a PTX function's module.
     pub fn ptx_header(&self) -> Option<&Arc<ptx::Header>> {
         self.module.as_ref().map(|module| &module.header)
@@ -76,7 +81,7 @@ impl TextOrigin {
 
 /// Parses one function. It fails if the file has changed since the scan.
 pub fn load(origin: &TextOrigin, name: &str, arch: Option<Arch>) -> Result<Function> {
-    let text = origin.extent.read_text(&origin.source)?;
+    let text = origin.text()?;
     let mut function = match origin.ptx_header() {
         Some(header) => ptx::parse(text, origin.first_line(), header),
         None => sass::parse(text, origin.first_line(), arch),

@@ -6,7 +6,7 @@ use memchr::memchr;
 
 use super::landmark::{Landmark, name_beside_call, name_for_address};
 use crate::sass::{Address, Glance, Heading, Line, Statement, is_function_label};
-use crate::text::{Block, count_line_feeds, line_around, lines};
+use crate::text::{Block, line_around, lines};
 
 /// How many bytes a skim steps over at once.
 const STRIDE: usize = 32 << 10;
@@ -123,7 +123,9 @@ impl Reader<'_> {
             .ok()?;
         // With encodings there is a line for each 8 bytes of code; without, one for each 16.
         let step = if bytes[first.clone()].trim_ascii_end().ends_with(b"*/") { 8 } else { 16 };
-        let feeds = count_line_feeds(bytes.get(first.end + 1..last.start)?);
+        let between = (first.end < last.start).then_some([first.end + 1, last.start])?;
+        let [before_first, before_last] = between.map(|at| self.block.line_feeds_before(at));
+        let feeds = u64::from(before_last - before_first);
         if u64::from(to.checked_sub(from)?) != (feeds + 1) * step {
             return None;
         }

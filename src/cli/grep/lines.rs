@@ -1,11 +1,13 @@
 //! Hits as text: under headings for a person, or one to a line for a pipe.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use crate::catalog::{Entry, display_name, short_name};
 use crate::isa::Language;
 use crate::render::{Line, Mark, Painter, Role, highlight};
+use crate::search::Context;
 use crate::text::printable;
 use crate::workspace::grep::{Counterpart, Hit, Hits, Request};
 
@@ -46,19 +48,18 @@ impl LinePrinter<'_> {
             None => Line::default(),
         };
         self.last = Some((hits.file.clone(), hits.entry.is_some()));
-        let (file, mut plain) = (printable(&hits.file), Vec::new());
+        let has_extras = self.request.counterparts || self.request.context != Context::default();
+        let is_plain = !self.has_headings && !self.painter.is_coloured() && !has_extras;
+        if is_plain && matches!(printable(hits.all_text()), Cow::Borrowed(_)) {
+            return write_plain(out, hits, place.text());
+        }
         for hit in &hits.lines {
             if hit.follows_gap && !is_first {
                 self.painter.write(out, &Line::of(Role::Rule, "--"))?;
             }
             is_first = false;
-            if self.has_headings || self.painter.is_coloured() {
-                self.painter.write(out, &self.styled(hits, hit, &place))?;
-            } else {
-                push_plain(&mut plain, &file, place.text(), hits, hit);
-                out.write_all(&plain)?;
-            }
-            for counterpart in &hit.counterparts {
+            self.painter.write(out, &self.styled(hits, hit, &place))?;
+            for counterpart in hit.counterparts.iter().flat_map(|all| all.iter()) {
                 self.painter.write(out, &counterpart_line(counterpart, hits))?;
             }
         }
@@ -122,27 +123,32 @@ impl LinePrinter<'_> {
 }
 
 /// What `styled` gives without headings or colour, at the speed that a million hits need.
-fn push_plain(out: &mut Vec<u8>, file: &str, place: &str, hits: &Hits, hit: &Hit) {
-    let separator = if hit.is_match { b':' } else { b'-' };
-    out.clear();
-    out.extend_from_slice(file.as_bytes());
-    out.push(separator);
-    push_number::<10>(out, hit.line);
-    out.push(separator);
-    if hits.entry.is_some() {
-        out.extend_from_slice(place.as_bytes());
-        if let Some(offset) = hit.offset {
-            out.extend_from_slice(b" +0x");
-            push_number::<16>(out, offset.into());
+fn write_plain(out: &mut impl Write, hits: &Hits, place: &str) -> io::Result<()> {
+    let (file, place) = (format!("{}:", printable(&hits.file)), format!(":{place}"));
+    let mut text = Vec::with_capacity(hits.lines.len().min(256) * (file.len() + place.len() + 80));
+    for some in hits.lines.chunks(256) {
+        text.clear();
+        for hit in some {
+            text.extend_from_slice(file.as_bytes());
+            push_number::<10>(&mut text, hit.line);
+            text.extend_from_slice(place.as_bytes());
+            if let Some(offset) = hit.offset {
+                text.extend_from_slice(b" +0x");
+                push_number::<16>(&mut text, offset.into());
+            }
+            if hits.entry.is_some() {
+                text.extend_from_slice(b": ");
+            }
+            text.extend_from_slice(hits.text(hit).as_bytes());
+            if !hits.note(hit).is_empty() {
+                text.extend_from_slice(b"  ");
+                text.extend_from_slice(hits.note(hit).as_bytes());
+            }
+            text.push(b'\n');
         }
-        out.extend_from_slice(&[separator, b' ']);
+        out.write_all(&text)?;
     }
-    out.extend_from_slice(printable(hits.text(hit)).as_bytes());
-    if !hits.note(hit).is_empty() {
-        out.extend_from_slice(b"  ");
-        out.extend_from_slice(printable(hits.note(hit)).as_bytes());
-    }
-    out.push(b'\n');
+    Ok(())
 }
 
 fn push_number<const RADIX: u64>(out: &mut Vec<u8>, mut number: u64) {

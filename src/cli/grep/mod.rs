@@ -140,7 +140,7 @@ impl<W: Write> Printer<'_, W> {
                 text: hits.text(hit),
                 note: Some(hits.note(hit)).filter(|note| !note.is_empty()),
                 context: !hit.is_match,
-                counterparts: self.lines.request.counterparts.then_some(&hit.counterparts),
+                counterparts: hit.counterparts.as_deref(),
             };
             write_line(&mut self.out, &row)
         })

@@ -27,7 +27,9 @@ pub struct Hit {
     pub is_match: bool,
     /// Lines were left out before it; only set when context is asked for.
     pub follows_gap: bool,
-    pub counterparts: Vec<Counterpart>,
+    /// `None` unless they were asked for.
+    pub counterparts: Option<Arc<[Counterpart]>>,
+
     text: Range<u32>,
     note: Range<u32>,
 }
@@ -69,17 +71,25 @@ impl Hits {
         self.lines.iter().filter(|hit| hit.is_match)
     }
 
-    pub(super) fn push(&mut self, hit: Hit, text: &[u8], note: &[u8]) {
-        let mut add = |bytes: &[u8]| {
+    /// Every line's text and note, end to end.
+    pub fn all_text(&self) -> &str {
+        &self.text
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, hit: Hit, text: &str, note: &str) {
+        let mut add = |text: &str| {
             let start = self.text.len() as u32;
-            match str::from_utf8(bytes) {
-                Ok(text) => self.text.push_str(text),
-                Err(_) => self.text.push_str(&String::from_utf8_lossy(bytes)),
-            }
+            self.text.push_str(text);
             start..self.text.len() as u32
         };
         let (text, note) = (add(text), if note.is_empty() { 0..0 } else { add(note) });
         self.lines.push(Hit { text, note, ..hit });
+    }
+
+    pub(super) fn reserve(&mut self, lines: usize) {
+        self.lines.reserve(lines);
+        self.text.reserve(lines * 48);
     }
 }
 
@@ -155,5 +165,5 @@ impl Trimmer {
 }
 
 fn copy(from: &Hits, hit: &Hit, to: &mut Hits) {
-    to.push(hit.clone(), from.text(hit).as_bytes(), from.note(hit).as_bytes());
+    to.push(hit.clone(), from.text(hit), from.note(hit));
 }

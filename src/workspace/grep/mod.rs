@@ -170,7 +170,7 @@ impl Search<'_> {
         for statement in has_asm.then(|| inline_statements(&text)).into_iter().flatten() {
             let is_match = self.request.query.takes_ptx_statement(&statement.text);
             if is_match || self.request.context != Context::default() {
-                hits.push(Hit::new(statement.line, None, is_match), statement.text.as_bytes(), b"");
+                hits.push(Hit::new(statement.line, None, is_match), &statement.text, "");
             }
         }
         Ok(hits)

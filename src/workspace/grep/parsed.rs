@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 
 use super::{Counterpart, Hit, Hits, Search};
-use crate::catalog::{Catalog, EntryId, Pair};
+use crate::catalog::{Catalog, Entry, EntryId, Pair};
 use crate::isa::{Function, Instruction, Language, RowKind};
 use crate::search::Context;
 use crate::text::push_collapsed;
@@ -23,7 +23,10 @@ impl Search<'_> {
             Language::Ptx => Pair { ptx: Some(id), sass: None, ptx_is_newer: false },
             Language::Sass => Pair { ptx: None, sass: Some(id), ptx_is_newer: false },
         };
-        let pairs: Vec<_> = ids.filter(|id| self.takes(catalog.entry(*id))).map(alone).collect();
+        let pairs: Vec<_> = ids
+            .filter(|id| !catalog.is_spare(*id) && self.takes(catalog.entry(*id)))
+            .map(alone)
+            .collect();
         let mut has_stopped = false;
         let outcome = self.workspace.for_each(
             catalog,
@@ -40,7 +43,24 @@ impl Search<'_> {
         if has_stopped { Ok(()) } else { outcome }
     }
 
+    /// Searching a function's text is many times quicker than parsing it.
+    fn may_match(&self, entry: &Entry) -> Result<bool> {
+        let query = &self.request.query;
+        // A PTX statement can span lines, which the search of raw text does not.
+        let Some(pattern) =
+            query.pattern.as_ref().filter(|_| !query.invert && entry.language == Language::Sass)
+        else {
+            return Ok(true);
+        };
+        let (listing, _) = self.workspace.listing(entry, self.cancel)?;
+        Ok(pattern.next_candidate(listing.as_bytes(), 0).is_some())
+    }
+
     fn function(&self, catalog: &Catalog, id: EntryId) -> Result<Option<Hits>> {
+        let entry = catalog.entry(id);
+        if !self.may_match(entry)? {
+            return Ok(None);
+        }
         let function = self.workspace.load(catalog, id, self.cancel)?;
         let matches = self.request.query.rows(&function);
         if matches.is_empty() {
@@ -50,7 +70,6 @@ impl Search<'_> {
             true => self.counterparts(catalog, id, &function)?,
             false => Vec::new(),
         };
-        let entry = catalog.entry(id);
         let mut hits = Hits::new(entry.module.file.clone(), Some(entry.clone()));
         let (mut text, mut matches) = (Vec::new(), matches.into_iter().peekable());
         for (index, row) in function.rows.iter().enumerate() {
@@ -67,13 +86,13 @@ impl Search<'_> {
                     (hit.offset, note) = (instruction.offset, function.str(instruction.note));
                     text.extend((function.language == Language::Ptx).then_some(b';'));
                     if let Some(found) = counterparts.get_mut(index as usize).filter(|_| is_match) {
-                        hit.counterparts = std::mem::take(found);
+                        hit.counterparts = Some(std::mem::take(found).into());
                     }
                 }
                 RowKind::Label => text.push(b':'),
                 _ => {}
             }
-            hits.push(hit, &text, note.as_bytes());
+            hits.push(hit, &String::from_utf8_lossy(&text), note);
         }
         Ok(Some(hits))
     }

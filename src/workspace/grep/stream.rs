@@ -81,11 +81,17 @@ impl Waiting {
         })
     }
 
+    fn count_before(&self, end: u64) -> usize {
+        let counts =
+            self.blocks.iter().map(|(_, it)| it.lines.partition_point(|it| it.offset < end));
+        counts.take_while(|count| *count > 0).sum::<usize>().saturating_sub(self.taken)
+    }
+
     /// Takes the lines for which `is_before` holds, each with its number and its block's text.
     fn take(
         &mut self,
         is_before: impl Fn(&FoundLine, u64) -> bool,
-        mut each: impl FnMut(&FoundLine, u64, &[u8]),
+        mut each: impl FnMut(&FoundLine, u64, &str),
     ) {
         while let Some((first_line, found)) = self.blocks.front() {
             for line in &found.lines[self.taken..] {
@@ -110,7 +116,7 @@ struct Stream<'a> {
     waiting: Waiting,
 }
 
-fn part<'a>(text: &'a [u8], range: &Range<u32>) -> &'a [u8] {
+fn part<'a>(text: &'a str, range: &Range<u32>) -> &'a str {
     &text[range.start as usize..range.end as usize]
 }
 
@@ -140,8 +146,9 @@ impl Stream<'_> {
 
     fn inside(&mut self, listed: Listed) -> Result<Option<Hits>> {
         let mut hits = Hits::new(self.file.clone(), None);
-        let (mut tidied, mut lacks_offsets) = (Vec::new(), false);
+        let (mut tidied, mut lacks_offsets) = (String::new(), false);
         let end = listed.origin.bytes().end;
+        hits.reserve(self.waiting.count_before(end));
         self.waiting.take(
             |line, _| line.offset < end,
             |line, number, text| {
