@@ -2,44 +2,48 @@
 
 use super::Verdict;
 use super::choose::Choices;
-use super::edges::Edges;
+use super::edges::{Edge, Edges};
 use super::program::{Program, StepId};
 use super::trace::Trace;
-use super::values::Values;
+use super::nearby::Nearby;
+use crate::isa::meaning::{Affinity, Kind};
 
 /// The lead over the next best label that makes an equal value sure, and any other evidence.
 const LEAD_OF_EQUAL_VALUE: f32 = 2.5;
 const LEAD_OF_STRUCTURE: f32 = 5.0;
 
-pub fn judge(
-    sass: &Program,
-    values: &Values,
-    trace: &Trace,
-    edges: &Edges,
-    choices: &Choices,
-) -> Vec<Option<Verdict>> {
+pub fn judge(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges, choices: &Choices) -> Vec<Option<Verdict>> {
+    let (ptx, values) = (nearby.ptx, nearby.values);
     let is_equal = |step: StepId, label: StepId| {
         let evidence = &trace.steps[step];
-        let value = evidence.value.filter(|_| evidence.is_telling).or(evidence.address);
+        let value = evidence.value.filter(|_| evidence.is_telling).or(evidence.address).or(evidence.confirmed);
         value.is_some_and(|class| values.classes[class].steps.binary_search(&label).is_ok())
+    };
+    // A comparison folded with other logic, or the test of an unrolled loop, has several origins.
+    let is_blended = |step: StepId, label: StepId| {
+        let is_later_trip = trace.steps[step].value.is_some_and(|class| values.is_later_trip(class));
+        matches!(sass.steps[step].kind, Kind::Compare | Kind::RealCompare)
+            && (ptx.steps[label].kind == Kind::PredicateLogic || is_later_trip || sass.operands(step).any(|word| sass.is_flag(word)) && sass.blocks[sass.steps[step].block].inner_loop.is_none() && ptx.blocks[ptx.steps[label].block].inner_loop.is_some())
     };
     let verdict = |step: StepId| {
         let label = choices.labels[step]?;
-        Some(Verdict {
-            label,
-            sure: is_equal(step, label) && choices.margins[step] >= LEAD_OF_EQUAL_VALUE,
-        })
+        let is_ahead = choices.margins[step] >= LEAD_OF_EQUAL_VALUE;
+        Some(Verdict { label, sure: is_equal(step, label) && is_ahead && !is_blended(step, label) })
     };
     let mut verdicts: Vec<_> = (0..sass.steps.len()).map(verdict).collect();
     // Certainty spreads along the data flow to steps that are well ahead of their rivals.
-    for step in (0..verdicts.len()).chain((0..verdicts.len()).rev()) {
-        let is_sure = |other: StepId| verdicts[other].is_some_and(|verdict| verdict.sure);
-        let mut neighbours = edges.producers[step].iter().chain(&edges.consumers[step]).peekable();
-        let is_alone = neighbours.peek().is_none() && sass.steps[step].kind.is_anchored();
-        let is_held = neighbours.any(|edge| is_sure(edge.step)) || is_alone;
-        if let Some(verdict) = &mut verdicts[step] {
-            verdict.sure |= is_held && choices.margins[step] >= LEAD_OF_STRUCTURE;
-        }
+    for step in (0..verdicts.len()).rev().chain(0..verdicts.len()) {
+        let Some(Verdict { label, sure: false }) = verdicts[step] else { continue };
+        let is_sure = |edge: &Edge| verdicts[edge.step].is_some_and(|verdict| verdict.sure);
+        let is_same = |edge: &Edge| choices.labels[edge.step] == Some(label) && is_sure(edge);
+        let (producers, consumers) = (&edges.producers[step], &edges.consumers[step]);
+        let kind = sass.steps[step].kind;
+        let is_piece = !consumers.is_empty() && consumers.iter().all(is_same) || producers.iter().any(|edge| sass.is_flag(edge.word) && is_same(edge));
+        let is_held = kind.affinity(ptx.steps[label].kind) == Affinity::Same
+            && !trace.steps[step].is_partial
+            && (producers.iter().chain(consumers).any(is_sure) || producers.is_empty() && kind.is_anchored());
+        let sure = (is_piece || is_held) && choices.margins[step] >= LEAD_OF_STRUCTURE && !is_blended(step, label);
+        verdicts[step] = Some(Verdict { label, sure });
     }
     verdicts
 }

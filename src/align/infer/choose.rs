@@ -4,15 +4,16 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::edges::Edges;
-use super::nearby::Nearby;
+use super::edges::{Edge, Edges};
+use super::nearby::{Ancestor, Nearby};
 use super::program::{Program, StepId};
 use super::score::Scorer;
 use super::trace::Trace;
 use super::values::{ClassId, Key};
 use crate::isa::meaning::{Affinity, Kind};
 
-const SWEEPS: usize = 4;
+/// The first goes backwards, so that a sequence is claimed from the step that ends it.
+const SWEEPS: usize = 3;
 /// Of a large class, only this many on each side of the expected place are tried.
 const REACH: usize = 4;
 
@@ -31,6 +32,8 @@ pub struct Chooser<'a> {
     pub labels: Vec<Option<StepId>>,
     /// How many SASS steps of one group have each label.
     pub claims: FxHashMap<(ClassId, StepId), u32>,
+    /// For each PTX step, whether a SASS step with its very value has been found.
+    pub is_found: Vec<bool>,
     /// For each step, the PTX step at its own place in its group, if both sides are equally long.
     pub by_rank: Vec<Option<StepId>>,
     /// For each step, the class of the steps that it competes with.
@@ -44,6 +47,10 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         let alike = || evidence.address.or_else(|| nearby.values.find(Key::Kind(kind)));
         evidence.value.filter(|_| evidence.is_telling).or_else(alike).filter(|_| !evidence.is_given)
     };
+    let mut is_found = vec![false; nearby.ptx.steps.len()];
+    for class in trace.steps.iter().filter(|evidence| evidence.is_telling).filter_map(|evidence| evidence.value) {
+        nearby.values.classes[class].steps.iter().take(16).for_each(|step| is_found[*step] = true);
+    }
     let groups = (0..count).map(group).collect();
     let (labels, by_rank) = (vec![None; count], vec![None; count]);
     let mut chooser = Chooser {
@@ -52,7 +59,7 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         trace,
         edges,
         labels,
-        claims: FxHashMap::default(),
+        claims: FxHashMap::default(), is_found,
         by_rank,
         groups,
     };
@@ -62,8 +69,13 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         (0..count).filter(|step| !chooser.is_glue(*step) && !chooser.settle(*step)).collect();
     for sweep in 0..SWEEPS {
         for place in 0..open.len() {
-            let step = open[if sweep % 2 == 0 { place } else { open.len() - 1 - place }];
+            let step = open[if sweep % 2 == 1 { place } else { open.len() - 1 - place }];
             margins[step] = chooser.decide(step);
+        }
+    }
+    for step in (0..count).rev() {
+        if chooser.absorb(step) {
+            margins[step] = 0.0;
         }
     }
     Choices { labels: chooser.labels, margins }
@@ -124,12 +136,35 @@ impl Chooser<'_> {
         label.into_iter().for_each(|new| *self.claims.entry((group, new)).or_default() += 1);
     }
 
+    /// Gives a step to the instruction that it feeds, when that was not computed from its label or
+    /// is known to have been fused with it.
+    fn absorb(&mut self, step: StepId) -> bool {
+        let Some(label) = self.labels[step].filter(|_| self.sass.steps[step].kind.is_pure()) else { return false };
+        let (nearby, consumers) = (self.nearby, &self.edges.consumers[step]);
+        if let Some(sum) = nearby.fused_into(label) {
+            self.label(step, Some(sum));
+            return true;
+        }
+        let is_apart = |edge: &Edge| {
+            let class = self.trace.words[edge.word].class;
+            let reads = |each: &Ancestor| each.step == Some(label) || Some(each.class) == class;
+            !edge.is_merged && self.labels[edge.step].is_some_and(|theirs| theirs != label && !nearby.ancestors(theirs).iter().any(reads))
+        };
+        let first = consumers.iter().filter_map(|edge| self.labels[edge.step]).min();
+        let is_rivalled = !self.trace.steps[step].is_telling || self.groups[step].and_then(|group| self.claims.get(&(group, label))).is_some_and(|count| *count > 1);
+        let absorbs = first.is_some() && is_rivalled && consumers.iter().all(is_apart);
+        if absorbs {
+            self.label(step, first);
+        }
+        absorbs
+    }
+
     /// Labels a step anew, and returns the margin.
     fn decide(&mut self, step: StepId) -> f32 {
         self.label(step, None);
         let scorer = Scorer::new(self, step);
         let (mut best, mut label, mut second) = (0.0, None, 0.0);
-        for candidate in self.candidates(step, scorer.expected_place()) {
+        for candidate in self.candidates(step, &scorer) {
             let score = scorer.score(candidate);
             if score > best {
                 (second, best, label) = (best, score, Some(candidate));
@@ -141,16 +176,17 @@ impl Chooser<'_> {
         best - second
     }
 
-    fn candidates(&self, step: StepId, place: StepId) -> SmallVec<[StepId; 32]> {
+    fn candidates(&self, step: StepId, scorer: &Scorer) -> SmallVec<[StepId; 32]> {
+ let place = scorer.expected_place();
         let (evidence, kind) = (&self.trace.steps[step], self.sass.steps[step].kind);
         let mut found: SmallVec<[StepId; 32]> =
-            evidence.guesses.iter().copied().chain(self.by_rank[step]).collect();
+            evidence.guesses.iter().copied().chain(self.by_rank[step]).chain(scorer.terminators.iter().copied()).collect();
         let classes: SmallVec<[ClassId; 6]> = match evidence.value {
             Some(class) if evidence.is_telling => SmallVec::from_elem(class, 1),
             value => {
-                let kinds = [kind, if kind == Kind::Exit { Kind::Branch } else { kind }]
+                let kinds = [kind, Kind::Other]
                     .map(|kind| self.nearby.values.find(Key::Kind(kind)));
-                [value, evidence.address, evidence.shape]
+                [value, evidence.confirmed, evidence.address, evidence.shape]
                     .into_iter()
                     .chain(kinds)
                     .flatten()

@@ -21,6 +21,8 @@ pub struct Edge {
 pub struct Edges {
     pub producers: Vec<SmallVec<[Edge; 3]>>,
     pub consumers: Vec<SmallVec<[Edge; 2]>>,
+/// For each block.
+pub predecessors: Vec<SmallVec<[usize; 2]>>,
 }
 
 impl Edges {
@@ -28,8 +30,10 @@ impl Edges {
         let count = sass.steps.len();
         let mut edges = Edges {
             producers: vec![SmallVec::new(); count],
-            consumers: vec![SmallVec::new(); count],
-        };
+            consumers: vec![SmallVec::new(); count], predecessors: vec![SmallVec::new(); sass.blocks.len()] };
+ for (from, block) in sass.blocks.iter().enumerate() {
+   block.successors.iter().for_each(|to| edges.predecessors[*to].push(from));
+ }
         for step in (0..count).filter(|step| !sass.is_copy(*step)) {
             for word in spread(sass.operands(step)) {
                 for producer in sass.origins(word) {

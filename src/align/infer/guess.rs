@@ -28,13 +28,22 @@ impl Support {
     }
 }
 
+fn keep_best(best: &mut SmallVec<[(i32, usize); 4]>, score: i32, guess: usize) {
+    best.insert(best.partition_point(|(known, _)| *known >= score), (score, guess));
+    best.truncate(MOST_GUESSES);
+}
+
+/// Breaks ties in favour of what comes soon after `place`: from 0 to about 15.
+fn distance(place: StepId, step: StepId) -> i32 {
+    (place.abs_diff(step) + 1).ilog2() as i32 + i32::from(step < place)
+}
+
 /// The PTX steps that best explain a SASS step of this kind with this support.
 pub fn guess_steps(
     nearby: &Nearby,
     kind: Kind,
     support: &Support,
-    evidence: &Evidence,
-) -> SmallVec<[StepId; 4]> {
+    evidence: &Evidence, place: StepId) -> SmallVec<[StepId; 4]> {
     let mut sources: SmallVec<[&[StepId]; 8]> =
         support.classes().map(|class| nearby.descendants(class)).collect();
     sources.sort_by_key(|steps| steps.len());
@@ -66,16 +75,14 @@ pub fn guess_steps(
                 None => -4,
             };
         }
-        let place = best.partition_point(|(known, _)| *known >= score);
-        best.insert(place, (score, step));
-        best.truncate(MOST_GUESSES);
+        keep_best(&mut best, 16 * score - distance(place, step), step);
     }
     best.into_iter().filter(|(score, _)| *score > 0).map(|(_, step)| step).collect()
 }
 
 /// The PTX merges and selections that choose between most of these inputs, each given as the
 /// values that it may be.
-pub fn guess_merges(nearby: &Nearby, inputs: &[SmallVec<[ClassId; 4]>]) -> SmallVec<[WordId; 4]> {
+pub fn guess_merges(nearby: &Nearby, inputs: &[SmallVec<[ClassId; 4]>], place: StepId) -> SmallVec<[WordId; 4]> {
     let (ptx, values) = (nearby.ptx, nearby.values);
     let mut best: SmallVec<[(i32, WordId); 4]> = SmallVec::new();
     let mut pending: SmallVec<[(WordId, bool); 16]> = SmallVec::new();
@@ -124,9 +131,7 @@ pub fn guess_merges(nearby: &Nearby, inputs: &[SmallVec<[ClassId; 4]>]) -> Small
             };
             let score =
                 inputs.iter().map(weight).sum::<i32>() - (own - inputs.len() as i32).abs().min(2);
-            let place = best.partition_point(|(known, _)| *known >= score);
-            best.insert(place, (score, merge));
-            best.truncate(MOST_GUESSES);
+            keep_best(&mut best, 16 * score - distance(place, ptx.step_near(merge)), merge);
         }
     }
     best.into_iter().map(|(_, merge)| merge).collect()

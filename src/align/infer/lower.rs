@@ -5,11 +5,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::program::{Block, Condition, Input, Node, Program, Step, StepId, Word, WordId, unique};
+use super::program::{Block, Condition, Input, Node, Program, Step, StepId, Word, WordId};
 use super::routine::Routine;
 use crate::flow::{EdgeKind, Origin, Touch, ValueId, is_subroutine_call};
 use crate::isa::meaning::{Kind, Symbols, parameter_slot};
-use crate::isa::{BankLayout, Function, Language, OperandKind, Target, Via, result_count};
+use crate::isa::{BankLayout, Class, Register, RegisterFile, Function, Language, OperandKind, Target, Via, result_count};
 
 /// Calls are followed this deep, and until the program has this many steps more than its text.
 const DEEPEST_CALL: usize = 8;
@@ -17,6 +17,11 @@ const MOST_COPIED_STEPS: usize = 20_000;
 
 /// What `st.param` has put in each word of each variable.
 type Parameters<'f> = FxHashMap<(&'f str, u32), WordId>;
+
+/// The first words of one variable, each with its place.
+fn words_of<'f>(parameters: &Parameters<'f>, name: &'f str) -> Vec<(u32, WordId)> {
+    (0..16).filter_map(|place| Some((place, *parameters.get(&(name, place))?))).collect()
+}
 
 /// `functions[0]` with its callees in place. SASS subroutines are taken in where `follow_calls`.
 pub fn lower<'f>(
@@ -250,6 +255,12 @@ impl<'f> Builder<'f> {
                 });
             }
         }
+        if instruction.opcode.class == Class::Call && function.language == Language::Ptx {
+            let arguments = function.operands(instruction).iter().skip(result_count(function, instruction));
+            let words = arguments.flat_map(|argument| words_of(&frame.parameters, function.str(argument.span)));
+            let register = Register::new(RegisterFile::Virtual, Register::FIXED);
+            self.program.inputs.extend(words.map(|(_, word)| Input { register, half: 0, word, is_guard: false }));
+        }
         let is_spill = routine.is_spill(index);
         let kind = if is_spill { Kind::Copy } else { Kind::of(function, instruction) };
         let (step, block) = (self.program.steps.len(), self.program.blocks.len() - 1);
@@ -273,15 +284,21 @@ impl<'f> Builder<'f> {
 
         let mut passed = self.passed_on(frame, step, is_spill).into_iter();
         let probe = matches!(kind, Kind::Copy | Kind::Convert)
-            .then(|| self.program.run(step, |word| unique(word, "probe")));
+            .then(|| self.program.run(step, |word| self.program.probe(word)));
         let first_output = self.program.words.len();
         let mut written = SmallVec::<[_; 4]>::new();
-        for &Touch { register, value, .. } in routine.ssa.writes(index) {
+        let mut writes: SmallVec<[Touch; 4]> = routine.ssa.writes(index).into();
+        if kind == Kind::Texture && function.language == Language::Sass {
+            // The first channels go to the last result operand.
+            let first = writes.iter().take_while(|write| write.via == writes[0].via).count();
+            writes.rotate_left(first);
+        }
+        for Touch { register, value, .. } in writes {
             for half in 0..routine.halves(value) {
                 let print = probe.as_ref().and_then(|effect| effect.result(register, half.into()));
                 let copied = || {
                     print.and_then(|print| {
-                        self.program.operands(step).find(|word| unique(*word, "probe") == print)
+                        self.program.operands(step).find(|word| self.program.probe(*word) == print)
                     })
                 };
                 let word = passed.next().or_else(copied).unwrap_or_else(|| {
@@ -385,9 +402,7 @@ impl<'f> Builder<'f> {
     fn call_ptx(&mut self, frame: &mut Frame<'f>, step: StepId, callee: usize) {
         let (function, call) = self.program.instruction(step);
         let (results, rest) = function.operands(call).split_at(result_count(function, call));
-        let words_of = |parameters: &Parameters<'f>, name: &'f str| -> Vec<(u32, WordId)> {
-            (0..64).filter_map(|place| Some((place, *parameters.get(&(name, place))?))).collect()
-        };
+        
         let target = self.program.functions[callee];
         let mut inner = Parameters::default();
         for (argument, parameter) in rest.iter().skip(1).zip(&target.parameters) {

@@ -46,7 +46,7 @@ pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Alignment {
     let trace = trace::trace(&sass, &nearby, Some(Hints { trace: &first, labels: &labels }));
     let choices = choose::choose(&sass, &nearby, &trace, &edges);
 
-    let mut verdicts = certainty::judge(&sass, &values, &trace, &edges, &choices);
+    let mut verdicts = certainty::judge(&sass, &nearby, &trace, &edges, &choices);
     Glue { sass: &sass, nearby: &nearby, trace: &trace, edges: &edges }.attach(&mut verdicts);
 
     let mut links = vec![None; listing.instructions.len()];
@@ -82,7 +82,7 @@ pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Alignment {
                 listing.name,
                 listing.instructions[step.instruction].offset.unwrap_or(0),
                 if e.is_telling { "T" } else { "-" },
-                if e.is_partial { "P" } else { "-" },
+                if e.confirmed.is_some() {"C"} else if e.is_partial { "P" } else { "-" },
                 m(e.value),
                 if e.is_telling { "".into() } else { m(e.address) },
                 if e.is_telling { "".into() } else { m(e.shape) },

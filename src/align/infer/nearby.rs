@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::program::{Node, Program, StepId, WordId};
 use super::values::{ClassId, Values};
+use crate::isa::meaning::Kind;
 
 /// ptxas folds at most about this many PTX instructions in a row into one.
 const DEEPEST: u8 = 4;
@@ -64,6 +65,17 @@ impl<'a> Nearby<'a> {
             }
             found.into()
         })
+    }
+
+    /// The 64-bit sum that alone reads a 64-bit product of registers: ptxas makes one
+    /// multiply-add of the two.
+    pub fn fused_into(&self, product: StepId) -> Option<StepId> {
+        let (ptx, step) = (self.ptx, &self.ptx.steps[product]);
+        let is_product = step.kind == Kind::Multiply && step.outputs.len() == 2 && ptx.instruction(product).1.operands.len() == 3;
+        match self.readers.get(step.outputs.start)?[..] {
+            [Node::Step(sum)] if is_product && ptx.literals(product).next().is_none() && ptx.steps[sum].kind == Kind::Add && ptx.steps[sum].block == step.block => Some(sum),
+            _ => None,
+        }
     }
 
     /// The first few steps that read a word, directly or through one merge.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::isa::meaning::{Effect, Kind, Machine, Print, Symbols, effect};
-use crate::isa::{BankLayout, Function, Instruction, Register, RegisterFile};
+use crate::isa::{BankLayout, Function, Instruction, Operand, OperandKind, Register, RegisterFile};
 
 pub type WordId = usize;
 pub type StepId = usize;
@@ -132,6 +132,11 @@ impl<'f> Program<'f> {
         }
     }
 
+    /// A step that stands about where a word is made.
+    pub fn step_near(&self, word: WordId) -> StepId {
+        self.steps.partition_point(|step| step.outputs.end <= word)
+    }
+
     /// The first few steps whose result a word may be, through merges.
     pub fn origins(&self, word: WordId) -> SmallVec<[StepId; 4]> {
         let mut words = SmallVec::<[WordId; 8]>::from_elem(word, 1);
@@ -171,6 +176,31 @@ impl<'f> Program<'f> {
 
     pub fn is_half(&self, word: WordId) -> bool {
         self.bits(word) == 16
+    }
+
+    /// A print for finding out whether a step merely repeats this word.
+    pub fn probe(&self, word: WordId) -> Print {
+        unique(word, "probe").extend(if self.is_half(word) { 16 } else { 32 }, false)
+    }
+
+    /// The branch or exit that control comes to next from a block, if it has no choice before.
+    pub fn terminator(&self, block: usize) -> Option<StepId> {
+        let next = |block: &usize| Some(*self.blocks[*block].successors.first()?);
+        let mut lasts = std::iter::successors(Some(block), next).take(8).filter_map(|block| self.blocks[block].steps.clone().next_back());
+        lasts.find(|last| matches!(self.steps[*last].kind, Kind::Branch | Kind::Exit))
+    }
+
+    /// The magnitudes of the numbers that a step spells out.
+    pub fn literals(&self, step: StepId) -> impl Iterator<Item = u32> {
+        let (function, instruction) = self.instruction(step);
+        let literal = |operand: &Operand| match operand.kind {
+            OperandKind::Integer(value) => Some((value as i32).unsigned_abs()),
+            OperandKind::Float(value) if value.fract() == 0.0 => Some(value.abs() as u32),
+            OperandKind::Float(value) => Some((value.abs() as f32).to_bits()),
+            OperandKind::Memory(address) => Some((address.offset as i32).unsigned_abs()),
+            _ => None,
+        };
+        function.operands(instruction).iter().filter_map(literal).filter(|literal| *literal != 0)
     }
 
     /// Runs a step on the given prints of its input words.

@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use super::choose::Chooser;
+use super::edges::Edge;
 use super::program::{Condition, Program, StepId};
 use super::values::ClassId;
 use crate::isa::meaning::{Affinity, Kind, Print};
@@ -19,6 +20,26 @@ pub struct Scorer<'a> {
     /// The labels of the anchored steps just before and after.
     anchors: [Option<StepId>; 2],
     condition: Option<Print>,
+    /// For a branch or exit, those that end the PTX blocks that its own block came from.
+    pub terminators: SmallVec<[StepId; 2]>,
+}
+
+fn terminators(chooser: &Chooser, step: StepId) -> SmallVec<[StepId; 2]> {
+    let Chooser { sass, nearby, labels, edges, .. } = chooser;
+    let (ptx, block) = (nearby.ptx, sass.steps[step].block);
+    if !matches!(sass.steps[step].kind, Kind::Branch | Kind::Exit) {
+        return SmallVec::new();
+    }
+    let before = (sass.blocks[block].steps.start..step).rev().take(32);
+    let anchored = before.clone().filter(|other| sass.steps[*other].kind.is_anchored());
+    if let Some(label) = anchored.chain(before).find_map(|other| labels[other]) {
+        return ptx.terminator(ptx.steps[label].block).into_iter().collect();
+    }
+    // A block with nothing else in it is known by the branch that leads to it.
+    let last = |from: &usize| sass.blocks[*from].steps.clone().rev().take(8).find_map(|last| labels[last]);
+    let from = edges.predecessors[block].iter().find_map(last).map(|label| ptx.steps[label].block);
+    let successors = from.into_iter().flat_map(|from| ptx.blocks[from].successors.iter().take(2));
+    successors.filter_map(|next| ptx.terminator(*next)).collect()
 }
 
 fn condition(program: &Program, step: StepId, print: impl Fn(usize) -> Print) -> Option<Print> {
@@ -46,7 +67,7 @@ impl<'a> Scorer<'a> {
             false => [None; 2],
         };
         let condition = condition(sass, step, |word| chooser.trace.print(word));
-        Scorer { chooser, step, neighbours, anchors, condition }
+        Scorer { chooser, step, neighbours, anchors, condition, terminators: terminators(chooser, step) }
     }
 
     /// The median of the neighbours' labels, or else the same relative position.
@@ -74,7 +95,7 @@ impl<'a> Scorer<'a> {
             + self.producers(label)
             + self.consumers(label)
             + self.place(label)
-            + self.rivals(label)
+            + self.literals(label) + self.rivals(label) + self.control(label)
     }
 
     fn is_in(&self, class: Option<ClassId>, label: StepId) -> bool {
@@ -94,11 +115,31 @@ impl<'a> Scorer<'a> {
                 }
             }
             () if affinity < Affinity::Plausible => 0.0,
-            () if self.is_in(evidence.address, label) => 7.0,
+            () if self.is_in(evidence.confirmed, label) => 9.0,
+ () if self.is_in(evidence.address, label) => 7.0,
             () if self.is_in(evidence.shape, label) => 3.0,
-            () if evidence.guesses.first() == Some(&label) => 1.0,
-            () => 0.0,
+            () if self.chooser.is_found[label] => if self.chooser.sass.steps[self.step].kind.is_anchored() { -5.0 } else { -2.0 },
+ () if evidence.guesses.first() == Some(&label) => 1.0,
+ () => 0.0,
+ }
+ }
+
+    /// Whether both spell out the same number.
+    fn literals(&self, label: StepId) -> f32 {
+        let Chooser { sass, nearby, .. } = self.chooser;
+        let is_shared = |literal| nearby.ptx.literals(label).any(|theirs| theirs == literal);
+        if sass.literals(self.step).take(4).any(is_shared) { 1.0 } else { 0.0 }
+    }
+
+    /// Whether a branch ends the same block in the same way.
+    fn control(&self, label: StepId) -> f32 {
+        let Chooser { sass, nearby, .. } = self.chooser;
+        let (ours, theirs) = (&sass.steps[self.step], &nearby.ptx.steps[label]);
+        if [ours.kind, theirs.kind].iter().any(|kind| !matches!(kind, Kind::Branch | Kind::Exit)) {
+            return 0.0;
         }
+        let is_alike = ours.inputs.is_empty() == theirs.inputs.is_empty() || sass.blocks[ours.block].successors.is_empty() && theirs.inputs.is_empty();
+        (if self.terminators.contains(&label) { 5.0 } else { 0.0 }) - if is_alike { 0.0 } else { 6.0 }
     }
 
     /// Whether what feeds the SASS step is what feeds the PTX step.
@@ -115,6 +156,7 @@ impl<'a> Scorer<'a> {
                 && matches!(sass.steps[edge.step].kind, Kind::Add | Kind::Multiply);
             let score = match ancestors.iter().find(|each| each.step == Some(theirs)) {
                 _ if theirs == label && is_carry => 10.0,
+ _ if theirs == label && class.is_none() && nearby.ptx.steps[label].kind.expands() => 6.0,
                 _ if theirs == label && !edge.is_merged => {
                     if class.is_none() || sass.is_flag(edge.word) {
                         2.5
@@ -122,7 +164,7 @@ impl<'a> Scorer<'a> {
                         1.0
                     }
                 }
-                Some(ancestor) => 3.0 - 0.5 * f32::from(ancestor.depth),
+                Some(ancestor) => 3.3 - 0.8 * f32::from(ancestor.depth),
                 None if ancestors.iter().any(|each| Some(each.class) == class) => 1.2,
                 None => -1.0,
             };
@@ -136,6 +178,7 @@ impl<'a> Scorer<'a> {
         let Chooser { nearby, trace, edges, labels, .. } = self.chooser;
         let evidence = &trace.steps[self.step];
         let (mut total, mut count) = (0.0, 0.0f32);
+ let is_inside = |edge: &Edge| nearby.ptx.steps[label].kind.expands() && !evidence.is_telling && trace.words[edge.word].class.is_none();
         for edge in &edges.consumers[self.step] {
             let Some(theirs) = labels[edge.step] else { continue };
             let depth = nearby
@@ -144,7 +187,8 @@ impl<'a> Scorer<'a> {
                 .find(|each| each.step == Some(label))
                 .map(|each| each.depth);
             total += match depth {
-                _ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
+                _ if theirs == label && is_inside(edge) => 11.0,
+_ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
                 _ if theirs == label && !edge.is_merged => 3.0,
                 Some(depth) => 4.5 - 0.7 * f32::from(depth),
                 None => -1.0,

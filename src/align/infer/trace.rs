@@ -21,6 +21,8 @@ pub struct Evidence {
     pub value: Option<ClassId>,
     /// The value is too particular to be equal by chance.
     pub is_telling: bool,
+    /// What a later step showed its result to be.
+    pub confirmed: Option<ClassId>,
     pub address: Option<ClassId>,
     pub shape: Option<ClassId>,
     /// Steps computed from the same values, best first.
@@ -65,6 +67,8 @@ struct Tracer<'a> {
     nearby: &'a Nearby<'a>,
     hints: Option<Hints<'a>>,
     trace: Trace,
+    /// The PTX step that the SASS was last known to be at.
+    place: StepId,
 }
 
 pub fn trace(sass: &Program, nearby: &Nearby, hints: Option<Hints>) -> Trace {
@@ -72,7 +76,7 @@ pub fn trace(sass: &Program, nearby: &Nearby, hints: Option<Hints>) -> Trace {
         steps: vec![Evidence::default(); sass.steps.len()],
         words: vec![Reading::default(); sass.words.len()],
     };
-    let mut tracer = Tracer { sass, nearby, hints, trace };
+    let mut tracer = Tracer { sass, nearby, hints, trace, place: 0 };
     for &node in &sass.nodes {
         match node {
             Node::Step(step) => tracer.step(step),
@@ -128,8 +132,13 @@ impl Tracer<'_> {
         for &(word, chosen) in choice {
             let reading = &mut self.trace.words[word];
             reading.prints[..=chosen].rotate_right(1);
-            if let Some(class) = self.nearby.values.first_trip(reading.prints[0]) {
-                (reading.class, reading.is_computed) = (Some(class), true);
+            let Some(class) = self.nearby.values.first_trip(reading.prints[0]) else { continue };
+            (reading.class, reading.is_computed) = (Some(class), true);
+            if !self.nearby.values.classes[class].steps.is_empty() {
+                for origin in self.sass.origins(word) {
+                    let evidence = &mut self.trace.steps[origin];
+                    evidence.confirmed = evidence.confirmed.or(Some(class)).filter(|_| !evidence.is_telling);
+                }
             }
         }
     }
@@ -167,29 +176,34 @@ impl Tracer<'_> {
     }
 
     /// The class of the most telling result or mark that the PTX has too.
-    fn find(&self, step: StepId, effect: &Effect) -> Option<(ClassId, bool)> {
-        let kind = self.sass.steps[step].kind;
-        let results = self.sass.steps[step]
-            .outputs
-            .clone()
-            .take(4)
-            .filter_map(|word| self.sass.output(effect, word));
+    fn find(&self, step: StepId, effect: &Effect, choice: &Choice) -> Option<(ClassId, bool)> {
+        let (sass, kind) = (self.sass, self.sass.steps[step].kind);
+        let outputs = |flags| sass.steps[step].outputs.clone().take(4).filter(move |word| sass.is_flag(*word) == flags);
+        let results = outputs(false).chain(outputs(true)).filter_map(|word| sass.output(effect, word));
         let found = |print: Print| {
             let half = print.extend(16, false);
-            let whole = self
-                .lookup(Key::Value(print), kind, Affinity::Helper)
-                .map(|class| (class, print.is_telling()));
-            whole.or_else(|| {
-                Some((
-                    self.lookup(Key::Half(half), kind, Affinity::Helper)
-                        .filter(|_| half.is_telling())?,
-                    true,
-                ))
-            })
+            let whole = self.lookup(Key::Value(print), kind, Affinity::Helper).map(|class| (class, print));
+            let (class, print) = whole.or_else(|| Some((self.lookup(Key::Half(half), kind, Affinity::Helper)?, half)))?;
+            // A step that hands an operand on says nothing by finding it.
+            let repeats = |word| [print, !print].contains(&self.print(word, choice)) || half == self.print(word, choice);
+            let is_own = !sass.operands(step).take(6).any(repeats) || self.repeats_too(class, kind);
+            Some((class, print.is_telling() && is_own))
         };
         let mut all = effect.marks.iter().copied().chain(results).filter_map(found);
         let first = all.next()?;
         Some(if first.1 { first } else { all.find(|(_, is_telling)| *is_telling).unwrap_or(first) })
+    }
+
+    /// Whether a PTX step of this kind also hands on a value of the class, as `not` and `cvt.sat` do.
+    fn repeats_too(&self, class: ClassId, kind: Kind) -> bool {
+        let (ptx, values) = (self.nearby.ptx, self.nearby.values);
+        let members = &values.classes[class];
+        members.steps.iter().take(16).any(|step| {
+            let theirs = ptx.steps[*step].kind;
+            (theirs == kind || (kind, theirs) == (Kind::RealAdd, Kind::Convert))
+                && kind != Kind::Add
+                && ptx.operands(*step).any(|word| members.words.iter().take(16).any(|member| *member == word))
+        })
     }
 
     fn step(&mut self, step: StepId) {
@@ -197,7 +211,7 @@ impl Tracer<'_> {
         let mut trials = self.choices(spread(sass.operands(step)));
         let first = trials.next().unwrap_or_default();
         let mut effect = sass.run(step, |word| self.print(word, &first));
-        let mut found = self.find(step, &effect);
+        let mut found = self.find(step, &effect, &first);
         let mut address = self.address(kind, &effect);
         let mut chosen = first;
         let is_modelled =
@@ -208,7 +222,7 @@ impl Tracer<'_> {
             }
             let other = sass.run(step, |word| self.print(word, &choice));
             let (other_found, other_address) =
-                (self.find(step, &other), self.address(kind, &other));
+                (self.find(step, &other, &choice), self.address(kind, &other));
             if other_found.is_some_and(|(_, is_telling)| is_telling)
                 || address.is_none() && other_address.is_some()
             {
@@ -225,10 +239,19 @@ impl Tracer<'_> {
         let outputs = sass.steps[step].outputs.clone();
         for word in outputs.clone() {
             let print = sass.output(&effect, word);
-            let print = print.map(|print| self.trimmed(print));
+            
             let is_known = print.is_some() && (is_telling || is_computed && kind.is_pure());
             self.settle(word, print.unwrap_or_else(|| unique(word, "sass")), &support, is_known);
+            self.trim(word);
         }
+        if let Some(&[only]) = found.filter(|_| is_telling).map(|(class, _)| &self.nearby.values.classes[class].steps[..]) {
+            self.place = only;
+        }
+        let repeats = |word| sass.operands(step).take(6).any(|input| {
+            let (ours, theirs) = (self.trace.print(word), self.trace.print(input));
+            ours.is_telling() && (ours == !theirs || ours.extend(16, false) == theirs.extend(16, false))
+        });
+        let is_unfound = found.is_none() || !is_telling && outputs.clone().take(2).any(repeats);
         let result =
             outputs.clone().find(|word| !sass.is_flag(*word)).map(|word| self.trace.print(word));
         let shaped = effect.address.or(result.filter(|print| kind.is_pure() && print.is_telling()));
@@ -240,19 +263,16 @@ impl Tracer<'_> {
                 self.lookup(Key::Shape(print.shape()), kind, Affinity::Plausible)
             }),
             guesses: SmallVec::new(),
-            is_partial: found.is_none() && is_computed && is_modelled && kind.is_pure(),
+            confirmed: None,
+ is_partial: is_unfound && is_computed && is_modelled && (kind.is_pure() || matches!(kind, Kind::Shuffle | Kind::Vote)),
             is_given: matches!(kind, Kind::Copy | Kind::Constant)
                 && !(effect.is_blind && kind == Kind::Constant),
         };
         if !is_telling && (kind != Kind::Copy || effect.is_blind) {
-            evidence.guesses = guess_steps(self.nearby, kind, &support, &evidence);
-            let hint = self.hints.as_ref().and_then(|hints| hints.labels[step]);
-            let offered: SmallVec<[StepId; 5]> =
-                hint.into_iter().chain(evidence.guesses.iter().copied()).collect();
-            offered
-                .into_iter()
-                .filter(|_| found.is_none())
-                .for_each(|guess| self.offer_results(step, guess));
+            evidence.guesses = guess_steps(self.nearby, kind, &support, &evidence, self.place);
+            if found.is_none() {
+                self.offer_guesses(step, &evidence, effect.is_blind);
+            }
         }
         self.trace.steps[step] = evidence;
     }
@@ -261,14 +281,35 @@ impl Tracer<'_> {
         self.lookup(Key::Address(effect.address?), kind, Affinity::Same)
     }
 
-    /// Clears the upper half of a result whose lower half is a 16-bit PTX value.
-    fn trimmed(&self, print: Print) -> Print {
-        let (values, half) = (self.nearby.values, print.extend(16, false));
-        let is_half = || half.is_telling() && values.find(Key::Half(half)).is_some();
-        if half != print && is_half() && values.find(Key::Value(print)).is_none() {
-            half
-        } else {
-            print
+    /// Lets a result whose lower half is a 16-bit PTX value be read as that value.
+    fn trim(&mut self, word: WordId) {
+        let (values, reading) = (self.nearby.values, &mut self.trace.words[word]);
+        let half = reading.prints[0].extend(16, false);
+        if reading.class.is_none() && half.is_telling() && values.find(Key::Half(half)).is_some() {
+            reading.class = values.first_trip(half);
+            reading.prints.push(half);
+        }
+    }
+
+    fn offer_guesses(&mut self, step: StepId, evidence: &Evidence, is_blind: bool) {
+        let (ptx, kind) = (self.nearby.ptx, self.sass.steps[step].kind);
+        let hint = self.hints.as_ref().and_then(|hints| hints.labels[step]);
+        let is_in = |class: Option<ClassId>, guess: &StepId| class.is_some_and(|class| self.nearby.values.classes[class].steps.contains(guess));
+        // What is known to be no PTX value can still end a sequence, or be off by a constant.
+        let is_possible = |guess: &StepId| {
+            let theirs = ptx.steps[*guess].kind;
+            kind.affinity(theirs) >= Affinity::Plausible
+                && (!evidence.is_partial || theirs.expands() || is_in(evidence.shape, guess) || evidence.guesses.first() == Some(guess) && kind == theirs && !matches!(kind, Kind::Add | Kind::Multiply))
+        };
+        let offered: SmallVec<[StepId; 5]> = hint.into_iter().chain(evidence.guesses.iter().copied()).filter(is_possible).collect();
+        offered.iter().for_each(|guess| self.offer_results(step, *guess));
+        // With an operand hidden, the likeliest guess is better than the step's own print.
+        if is_blind && offered.first().is_some_and(|guess| kind.affinity(ptx.steps[*guess].kind) == Affinity::Same) {
+            for word in self.sass.steps[step].outputs.clone() {
+                let reading = &mut self.trace.words[word];
+                reading.prints.rotate_left(1);
+                reading.class = self.nearby.values.first_trip(reading.prints[0]);
+            }
         }
     }
 
@@ -345,7 +386,7 @@ impl Tracer<'_> {
             _ if input < word => Some(classes(&self.trace, input)),
             hints => Some(classes(hints.as_ref()?.trace, input)),
         });
-        for merge in guess_merges(self.nearby, &inputs.collect::<SmallVec<[_; 4]>>()) {
+        for merge in guess_merges(self.nearby, &inputs.collect::<SmallVec<[_; 4]>>(), self.place) {
             self.offer(word, values.prints[merge]);
         }
         // The PTX may have no merge here: the paths may belong to one instruction's sequence.

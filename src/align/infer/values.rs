@@ -39,6 +39,8 @@ pub struct Values {
     pub class_of: Vec<ClassId>,
     pub classes: Vec<Class>,
     by_key: FxHashMap<Key, ClassId>,
+/// The classes from here on came from running loops further.
+first_of_later_trips: ClassId,
 }
 
 /// The print of a merge, from the prints of the words that come before it.
@@ -82,7 +84,8 @@ impl Values {
             values.class_of[word] = values.by_key[&Key::Value(*print)];
         }
         values.prints = prints.clone();
-        values.run_loops(ptx, &mut prints);
+        values.first_of_later_trips = values.classes.len();
+values.run_loops(ptx, &mut prints);
         for class in &mut values.classes {
             class.steps.sort_unstable();
             class.steps.dedup();
@@ -94,7 +97,11 @@ impl Values {
         self.by_key.get(&key).copied()
     }
 
-    /// The class that a value's word has on a loop's first trip.
+    pub fn is_later_trip(&self, class: ClassId) -> bool {
+ class >= self.first_of_later_trips
+}
+
+/// The class that a value's word has on a loop's first trip.
     pub fn first_trip(&self, print: Print) -> Option<ClassId> {
         let class = self.find(Key::Value(print))?;
         self.classes[class].words.first().map(|word| self.class_of[*word])

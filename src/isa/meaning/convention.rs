@@ -44,6 +44,11 @@ pub fn parameter_slot<'f>(
     })
 }
 
+/// Whether a SASS mark closes what came before it rather than opening what follows.
+pub fn closes_region(function: &Function, instruction: &Instruction) -> bool {
+    function.base(instruction) == "ENDCOLLECTIVE"
+}
+
 /// Whether a SASS branch or call names an absolute address rather than an offset.
 pub fn is_absolute_jump(mnemonic: &str) -> bool {
     ["JMP", "JCAL", "CALL.ABS"].iter().any(|start| mnemonic.starts_with(start))

@@ -25,7 +25,7 @@ pub enum Kind {
     RealCompare,
     Convert,
     /// What the special-function unit approximates.
-    Function,
+    Function(Curve),
     /// Division, remainder, and the exact square root and reciprocal: long sequences.
     Divide,
     Load(Space),
@@ -57,6 +57,32 @@ pub enum Space {
     Shared,
     Local,
     Generic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Curve {
+    Reciprocal,
+    Root,
+    Sine,
+    Cosine,
+    Exponential,
+    Logarithm,
+    Other,
+}
+
+impl Curve {
+    fn of(mnemonic: &str) -> Curve {
+        let name = mnemonic.trim_start_matches("MUFU.").get(..3).unwrap_or_default();
+        match name.to_ascii_lowercase().as_str() {
+            "rcp" => Curve::Reciprocal,
+            "rsq" | "sqr" => Curve::Root,
+            "sin" => Curve::Sine,
+            "cos" => Curve::Cosine,
+            "ex2" => Curve::Exponential,
+            "lg2" => Curve::Logarithm,
+            _ => Curve::Other,
+        }
+    }
 }
 
 /// How readily a SASS instruction of one kind comes from a PTX instruction of another.
@@ -98,7 +124,7 @@ impl Kind {
             Class::Reconverge => Kind::Reconverge,
             Class::Integer => Kind::Bits,
             Class::Fp16 | Class::Fp32 | Class::Fp64 => Kind::RealAdd,
-            Class::SpecialFunction => Kind::Function,
+            Class::SpecialFunction => Kind::Function(Curve::of(mnemonic)),
             Class::Convert => Kind::Convert,
             Class::Predicate => Kind::PredicateLogic,
             Class::Move => Kind::Copy,
@@ -194,6 +220,7 @@ impl Kind {
             "FSETP" | "FSET" | "DSETP" | "DSET" | "HSETP2" | "HSET2" => Kind::RealCompare,
             "HADD2" if has(".F32") => Kind::Convert,
             "FCHK" => Kind::Divide,
+"RRO" => Kind::RealMultiply,
             "SHFL" => Kind::Shuffle,
             "BAR" | "B2R" | "UCGABAR_ARV" | "UCGABAR_WAIT" => Kind::Barrier,
             "SYNCS" | "ARRIVES" => Kind::MemoryBarrier,
@@ -227,7 +254,7 @@ impl Kind {
     /// Whether a PTX instruction of this kind may become a sequence of any arithmetic.
     pub fn expands(self) -> bool {
         use Kind::*;
-        matches!(self, Divide | Function | Atomic | Other)
+        matches!(self, Divide | Function(_) | Atomic | Other)
     }
 
     fn is_integer(self) -> bool {
@@ -254,12 +281,14 @@ impl Kind {
             | (Multiply, Add)
             | (Exit, Branch)
             | (Compare | RealCompare, PredicateLogic) => Affinity::Same,
-            (Function | Call, Divide)
+            (Function(Curve::Reciprocal | Curve::Root) | Call, Divide)
             | (Branch, Exit)
             | (Constant, Special)
             | (Reconverge, Branch) => Affinity::Plausible,
             (Load(_), Constant) | (Call, Branch) => Affinity::Plausible,
-            _ if self.is_pure() && ptx.expands() => Affinity::Plausible,
+            (Function(_), Function(_) | Divide) => Affinity::Never,
+ _ if self.is_integer() && matches!(ptx, Function(_)) => Affinity::Helper,
+ _ if self.is_pure() && ptx.expands() => Affinity::Plausible,
             _ if self.is_integer() && (ptx.is_integer() || matches!(ptx, Convert | Copy)) => {
                 Affinity::Plausible
             }
@@ -269,12 +298,12 @@ impl Kind {
             (Convert, Add | Extreme) | (Select, RealExtreme) => Affinity::Plausible,
             (
                 Branch | Call | Reconverge,
-                Divide | Atomic | Other | Shuffle | Vote | Barrier | Reconverge | Function,
+                Divide | Atomic | Other | Shuffle | Vote | Barrier | Reconverge | Function(_),
             ) => Affinity::Helper,
-            (Vote | Shuffle | Load(_) | Fence, Atomic)
+            (Vote | Shuffle | Load(_) | Fence, Atomic) | (Fence, Barrier)
             | (Shuffle, Tensor | Load(_))
             | (Tensor, Load(_) | Store(_)) => Affinity::Helper,
-            (Fence | Wait, Load(_) | Store(_) | Barrier | MemoryBarrier | Wait | Fence) => {
+            (Fence | Wait, Load(_) | Store(_) | MemoryBarrier | Wait | Fence) => {
                 Affinity::Helper
             }
             (Vote, AsyncCopy | Tensor | Commit | MemoryBarrier | Shuffle)

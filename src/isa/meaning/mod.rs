@@ -15,7 +15,7 @@ mod wide;
 
 use smallvec::SmallVec;
 
-pub use convention::{argument_word, frame_offset, is_absolute_jump, parameter_slot};
+pub use convention::{argument_word, closes_region, frame_offset, is_absolute_jump, parameter_slot};
 pub use kind::{Affinity, Kind};
 pub use names::{Named, Symbols};
 pub use print::Print;
@@ -36,7 +36,7 @@ pub struct Effect {
     pub results: SmallVec<[(Register, u8, Print); 4]>,
     /// The low word of the address of a memory access.
     pub address: Option<Print>,
-    /// What identifies the work of a store or branch, which has no result: one for each word.
+    /// What else identifies its work: a store's words, a branch's condition, a product on the way.
     pub marks: SmallVec<[Print; 2]>,
     /// An operand's value is not in the text, like that of a literal in a constant bank.
     pub is_blind: bool,

@@ -174,7 +174,10 @@ impl Print {
 
     /// The smaller of two where `smaller` holds, else the larger.
     pub(super) fn extreme(self, other: Print, smaller: Print) -> Print {
-        (self.precedes(other) ^ smaller).select(other, self)
+        // Picking one of the two would make the stages of a sorting network equal by chance.
+        let operands = self.map(scramble) + other.map(scramble);
+        let within = (self | other).map(|word| u32::MAX.unbounded_shr(word.leading_zeros()));
+        smaller.select(operands.hashed("min"), operands.hashed("max")) & within
     }
 
     /// Compares high words, given the result for the low ones.

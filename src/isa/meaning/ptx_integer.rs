@@ -19,7 +19,17 @@ impl Ptx<'_> {
             "add" | "addc" => return self.sum(a, b, false),
             "sub" | "subc" => return self.sum(a, b, true),
             "mul" | "mul24" => self.product(a, b),
-            "mad" | "madc" | "mad24" => return self.sum(self.product(a, b), self.source(2), false),
+            "mad" | "madc" | "mad24" => {
+ let product = self.product(a, b);
+ if self.has("wide") {
+ self.effect.marks.extend([product.low, product.high]);
+}
+ return self.sum(product, self.source(2), false);
+ }
+ "div" | "rem" => {
+   let quotient = Wide::hashed(a.joined().mix(b.joined()), "quotient");
+   if self.base == "div" { quotient } else { Wide::hashed(quotient.low, "remainder") }
+ }
             "neg" => a.negated(),
             "abs" if bits == 64 => {
                 a.each(a.negated(), |own, negated| a.high.sign().select(negated, own))
