@@ -63,21 +63,6 @@ pub struct Alignment {
 }
 
 impl Alignment {
-    pub(super) fn new(ptx: &[Arc<Function>], links: Vec<Option<Link>>, method: Method) -> Self {
-        let mut fates: Vec<_> =
-            ptx.iter().map(|each| vec![Fate::Unknown; each.instructions.len()]).collect();
-        for (index, link) in links.iter().enumerate() {
-            let Some(link) = link else { continue };
-            match &mut fates[link.function as usize][link.instruction as usize] {
-                Fate::Became(sass) => sass.push(index as u32),
-                fate => *fate = Fate::Became(vec![index as u32]),
-            }
-        }
-        let compiler_lines = vec![None; links.len()];
-        let ptx = ptx.to_vec();
-        Alignment { ptx, links, fates, compiler_lines, method, stale_table: false, mismatch: false }
-    }
-
     /// The PTX function and instruction that a link names.
     pub fn resolve(&self, link: Link) -> (&Function, &Instruction) {
         let function = &self.ptx[link.function as usize];

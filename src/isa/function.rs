@@ -50,6 +50,8 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     /// Where the parameters start in `c[0x0]`, when a binary says so.
     pub parameter_base: Option<u32>,
+    /// PTX only: the most threads that `.maxntid` or `.reqntid` allows a block.
+    pub most_threads: Option<u32>,
     /// PTX only: what each virtual register is.
     pub registers: Vec<VirtualRegister>,
     /// PTX only: variables declared in the body.

@@ -59,3 +59,11 @@ pub fn declarations(text: &str, range: Range<usize>) -> Vec<Declaration> {
     }
     found
 }
+
+/// The product of the sizes after `.maxntid` or `.reqntid` among a kernel's directives.
+pub fn most_threads(text: &str, directives: Range<usize>) -> Option<u32> {
+    let mut rest = tokens(text.as_bytes(), directives);
+    rest.find(|(_, place)| matches!(text.get(place.clone()), Some(".maxntid" | ".reqntid")))?;
+    let sizes = rest.take_while(|(token, _)| *token != Token::Directive);
+    sizes.filter_map(|(_, place)| text.get(place)?.parse().ok()).reduce(u32::saturating_mul)
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::declaration::{Declaration, declarations};
+use super::declaration::{Declaration, declarations, most_threads};
 use super::lexer::{Token, tokens};
 use super::locations::Locations;
 use super::operands::OperandReader;
@@ -95,6 +95,8 @@ impl<'t> Parser<'t> {
         for result in declarations(self.text, signature.results.clone()) {
             self.declare(result);
         }
+        self.function.most_threads =
+            most_threads(self.text, signature.parameters.end..signature.body);
         let mut end = 0u32;
         for each in declarations(self.text, signature.parameters.clone()) {
             let offset = end.checked_next_multiple_of(each.align).unwrap_or(end);

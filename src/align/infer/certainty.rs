@@ -3,27 +3,43 @@
 use super::Verdict;
 use super::choose::Choices;
 use super::edges::{Edge, Edges};
-use super::program::{Program, StepId};
-use super::trace::Trace;
+use super::evidence::Trace;
 use super::nearby::Nearby;
-use crate::isa::meaning::{Affinity, Kind};
+use super::program::{Program, StepId};
+use crate::isa::meaning::{Affinity, Kind, Space};
 
 /// The lead over the next best label that makes an equal value sure, and any other evidence.
 const LEAD_OF_EQUAL_VALUE: f32 = 2.5;
 const LEAD_OF_STRUCTURE: f32 = 5.0;
+const LEAST_FIT: f32 = 0.15;
 
-pub fn judge(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges, choices: &Choices) -> Vec<Option<Verdict>> {
+pub fn judge(
+    sass: &Program,
+    nearby: &Nearby,
+    trace: &Trace,
+    edges: &Edges,
+    choices: &Choices,
+) -> Vec<Option<Verdict>> {
     let (ptx, values) = (nearby.ptx, nearby.values);
     let is_equal = |step: StepId, label: StepId| {
         let evidence = &trace.steps[step];
-        let value = evidence.value.filter(|_| evidence.is_telling).or(evidence.address).or(evidence.confirmed);
-        value.is_some_and(|class| values.classes[class].steps.binary_search(&label).is_ok())
+        let value = evidence
+            .value
+            .filter(|_| evidence.is_telling)
+            .or(evidence.address)
+            .or(evidence.confirmed);
+        value.is_some_and(|class| values.has(class, label))
     };
     // A comparison folded with other logic, or the test of an unrolled loop, has several origins.
     let is_blended = |step: StepId, label: StepId| {
-        let is_later_trip = trace.steps[step].value.is_some_and(|class| values.is_later_trip(class));
+        let is_later_trip =
+            trace.steps[step].value.is_some_and(|class| values.is_later_trip(class));
         matches!(sass.steps[step].kind, Kind::Compare | Kind::RealCompare)
-            && (ptx.steps[label].kind == Kind::PredicateLogic || is_later_trip || sass.operands(step).any(|word| sass.is_flag(word)) && sass.blocks[sass.steps[step].block].inner_loop.is_none() && ptx.blocks[ptx.steps[label].block].inner_loop.is_some())
+            && (ptx.steps[label].kind == Kind::PredicateLogic
+                || is_later_trip
+                || sass.operands(step).any(|word| sass.is_flag(word))
+                    && sass.blocks[sass.steps[step].block].inner_loop.is_none()
+                    && ptx.blocks[ptx.steps[label].block].inner_loop.is_some())
     };
     let verdict = |step: StepId| {
         let label = choices.labels[step]?;
@@ -38,12 +54,76 @@ pub fn judge(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges, choi
         let is_same = |edge: &Edge| choices.labels[edge.step] == Some(label) && is_sure(edge);
         let (producers, consumers) = (&edges.producers[step], &edges.consumers[step]);
         let kind = sass.steps[step].kind;
-        let is_piece = !consumers.is_empty() && consumers.iter().all(is_same) || producers.iter().any(|edge| sass.is_flag(edge.word) && is_same(edge));
+        let is_piece = !consumers.is_empty() && consumers.iter().all(is_same)
+            || producers.iter().any(|edge| sass.is_flag(edge.word) && is_same(edge));
         let is_held = kind.affinity(ptx.steps[label].kind) == Affinity::Same
             && !trace.steps[step].is_partial
-            && (producers.iter().chain(consumers).any(is_sure) || producers.is_empty() && kind.is_anchored());
-        let sure = (is_piece || is_held) && choices.margins[step] >= LEAD_OF_STRUCTURE && !is_blended(step, label);
+            && !(sass.steps[step].guard.is_some() && matches!(kind, Kind::Branch | Kind::Exit))
+            && (producers.iter().chain(consumers).any(is_sure)
+                || producers.is_empty() && kind.is_anchored());
+        let sure = (is_piece || is_held)
+            && choices.margins[step] >= LEAD_OF_STRUCTURE
+            && !is_blended(step, label);
         verdicts[step] = Some(Verdict { label, sure });
     }
     verdicts
+}
+
+/// Whether the SASS seems to have been compiled from some other PTX.
+pub fn is_mismatch(sass: &Program, nearby: &Nearby, trace: &Trace, choices: &Choices) -> bool {
+    let ptx = nearby.ptx;
+    let share = |found: usize, all: usize| (found + 1) as f32 / (all + 1) as f32;
+    // Most kernels start alike, so what counts is the work on data: memory and what follows it.
+    let is_effect = |kind: Kind| {
+        matches!(
+            kind,
+            Kind::Load(_)
+                | Kind::Store(_)
+                | Kind::Atomic
+                | Kind::AsyncCopy
+                | Kind::Tensor
+                | Kind::Texture
+        )
+    };
+    let mut is_found = vec![false; ptx.steps.len()];
+    let (mut effects, mut placed, mut work, mut explained) = (0, 0, 0, 0);
+    for (step, evidence) in
+        trace.steps.iter().enumerate().filter(|(_, evidence)| !evidence.is_given)
+    {
+        let kind = sass.steps[step].kind;
+        choices.labels[step].into_iter().for_each(|label| is_found[label] = true);
+        let is_equal = evidence.is_telling || evidence.confirmed.is_some();
+        if is_effect(kind) {
+            effects += 1;
+            placed += usize::from(
+                is_equal
+                    || evidence.address.or(evidence.shape).is_some()
+                    || choices.margins[step] >= 2.0 * LEAD_OF_STRUCTURE,
+            );
+        }
+        if !matches!(kind, Kind::Nop | Kind::Reconverge | Kind::Branch | Kind::Exit)
+            && evidence.sequence.is_none()
+        {
+            work += 1;
+            explained += usize::from(is_equal);
+        }
+    }
+    let is_lasting = |step: &StepId| {
+        matches!(
+            ptx.steps[*step].kind,
+            Kind::Store(Space::Global) | Kind::Atomic | Kind::Barrier | Kind::Tensor
+        )
+    };
+    let lasting = (0..ptx.steps.len()).filter(is_lasting);
+    let kept = share(lasting.clone().filter(|step| is_found[*step]).count(), lasting.count());
+    if std::env::var_os("MM").is_some() {
+        eprintln!(
+            "MM {:.2} {:.2} {:.2} {work} {}",
+            share(placed, effects),
+            share(explained, work),
+            kept,
+            sass.functions[0].name
+        );
+    }
+    share(placed, effects) * share(explained, work) * kept < LEAST_FIT
 }

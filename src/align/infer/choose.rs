@@ -5,15 +5,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::edges::{Edge, Edges};
+use super::evidence::Trace;
 use super::nearby::{Ancestor, Nearby};
+use super::paths::Paths;
 use super::program::{Program, StepId};
 use super::score::Scorer;
-use super::trace::Trace;
 use super::values::{ClassId, Key};
 use crate::isa::meaning::{Affinity, Kind};
 
-/// The first goes backwards, so that a sequence is claimed from the step that ends it.
-const SWEEPS: usize = 3;
 /// Of a large class, only this many on each side of the expected place are tried.
 const REACH: usize = 4;
 
@@ -29,6 +28,7 @@ pub struct Chooser<'a> {
     pub nearby: &'a Nearby<'a>,
     pub trace: &'a Trace,
     pub edges: &'a Edges,
+    pub paths: Paths,
     pub labels: Vec<Option<StepId>>,
     /// How many SASS steps of one group have each label.
     pub claims: FxHashMap<(ClassId, StepId), u32>,
@@ -48,7 +48,12 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         evidence.value.filter(|_| evidence.is_telling).or_else(alike).filter(|_| !evidence.is_given)
     };
     let mut is_found = vec![false; nearby.ptx.steps.len()];
-    for class in trace.steps.iter().filter(|evidence| evidence.is_telling).filter_map(|evidence| evidence.value) {
+    for class in trace
+        .steps
+        .iter()
+        .filter(|evidence| evidence.is_telling)
+        .filter_map(|evidence| evidence.value)
+    {
         nearby.values.classes[class].steps.iter().take(16).for_each(|step| is_found[*step] = true);
     }
     let groups = (0..count).map(group).collect();
@@ -58,8 +63,10 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         nearby,
         trace,
         edges,
+        paths: Paths::of(sass, |word| trace.print(word)),
         labels,
-        claims: FxHashMap::default(), is_found,
+        claims: FxHashMap::default(),
+        is_found,
         by_rank,
         groups,
     };
@@ -67,11 +74,12 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
     let mut margins = vec![f32::INFINITY; count];
     let open: Vec<_> =
         (0..count).filter(|step| !chooser.is_glue(*step) && !chooser.settle(*step)).collect();
-    for sweep in 0..SWEEPS {
-        for place in 0..open.len() {
-            let step = open[if sweep % 2 == 1 { place } else { open.len() - 1 - place }];
-            margins[step] = chooser.decide(step);
-        }
+    // What has a value is placed first. Going backwards then claims a sequence from its end.
+    let valued = open
+        .iter()
+        .filter(|step| trace.steps[**step].is_telling || sass.steps[**step].kind.is_anchored());
+    for &step in valued.chain(open.iter().rev()).chain(&open).chain(open.iter().rev()) {
+        margins[step] = chooser.decide(step);
     }
     for step in (0..count).rev() {
         if chooser.absorb(step) {
@@ -139,19 +147,37 @@ impl Chooser<'_> {
     /// Gives a step to the instruction that it feeds, when that was not computed from its label or
     /// is known to have been fused with it.
     fn absorb(&mut self, step: StepId) -> bool {
-        let Some(label) = self.labels[step].filter(|_| self.sass.steps[step].kind.is_pure()) else { return false };
+        let Some(label) = self.labels[step].filter(|_| self.sass.steps[step].kind.is_pure()) else {
+            return false;
+        };
         let (nearby, consumers) = (self.nearby, &self.edges.consumers[step]);
         if let Some(sum) = nearby.fused_into(label) {
             self.label(step, Some(sum));
             return true;
         }
+        // A part that several instructions share belongs to the first of them.
+        let sharers = consumers.iter().filter_map(|edge| self.labels[edge.step]);
+        if !self.trace.steps[step].is_telling && sharers.clone().any(|theirs| theirs == label) {
+            let is_alike = |theirs: &StepId| {
+                nearby.ptx.steps[*theirs].kind == nearby.ptx.steps[label].kind
+                    && !nearby.ancestors(label).iter().any(|each| each.step == Some(*theirs))
+            };
+            self.label(step, sharers.filter(|theirs| *theirs == label || is_alike(theirs)).min());
+            return self.labels[step] != Some(label);
+        }
         let is_apart = |edge: &Edge| {
             let class = self.trace.words[edge.word].class;
             let reads = |each: &Ancestor| each.step == Some(label) || Some(each.class) == class;
-            !edge.is_merged && self.labels[edge.step].is_some_and(|theirs| theirs != label && !nearby.ancestors(theirs).iter().any(reads))
+            !edge.is_merged
+                && self.labels[edge.step].is_some_and(|theirs| {
+                    theirs != label && !nearby.ancestors(theirs).iter().any(reads)
+                })
         };
         let first = consumers.iter().filter_map(|edge| self.labels[edge.step]).min();
-        let is_rivalled = !self.trace.steps[step].is_telling || self.groups[step].and_then(|group| self.claims.get(&(group, label))).is_some_and(|count| *count > 1);
+        let is_rivalled = !self.trace.steps[step].is_telling
+            || self.groups[step]
+                .and_then(|group| self.claims.get(&(group, label)))
+                .is_some_and(|count| *count > 1);
         let absorbs = first.is_some() && is_rivalled && consumers.iter().all(is_apart);
         if absorbs {
             self.label(step, first);
@@ -177,16 +203,21 @@ impl Chooser<'_> {
     }
 
     fn candidates(&self, step: StepId, scorer: &Scorer) -> SmallVec<[StepId; 32]> {
- let place = scorer.expected_place();
+        let place = scorer.expected_place();
         let (evidence, kind) = (&self.trace.steps[step], self.sass.steps[step].kind);
-        let mut found: SmallVec<[StepId; 32]> =
-            evidence.guesses.iter().copied().chain(self.by_rank[step]).chain(scorer.terminators.iter().copied()).collect();
+        let mut found: SmallVec<[StepId; 32]> = evidence
+            .guesses
+            .iter()
+            .copied()
+            .chain(self.by_rank[step])
+            .chain(scorer.terminators.iter().copied())
+            .collect();
         let classes: SmallVec<[ClassId; 6]> = match evidence.value {
             Some(class) if evidence.is_telling => SmallVec::from_elem(class, 1),
             value => {
-                let kinds = [kind, Kind::Other]
-                    .map(|kind| self.nearby.values.find(Key::Kind(kind)));
-                [value, evidence.confirmed, evidence.address, evidence.shape]
+                let kinds =
+                    [kind, Kind::Other].map(|kind| self.nearby.values.find(Key::Kind(kind)));
+                [value, evidence.confirmed, evidence.sequence, evidence.address, evidence.shape]
                     .into_iter()
                     .chain(kinds)
                     .flatten()

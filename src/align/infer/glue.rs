@@ -2,9 +2,9 @@
 
 use super::Verdict;
 use super::edges::Edges;
+use super::evidence::Trace;
 use super::nearby::Nearby;
 use super::program::{Program, StepId};
-use super::trace::Trace;
 use crate::isa::meaning::{Kind, closes_region};
 
 pub struct Glue<'a> {
@@ -78,11 +78,14 @@ impl Glue<'_> {
     /// A mark belongs to the branch that follows it, and a meeting point to its mark's.
     fn branch_near(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
         let (function, instruction) = self.sass.instruction(step);
- if closes_region(function, instruction) {
-   let mut inside = (0..step).rev().take(8).filter(|other| self.sass.steps[*other].kind.is_anchored());
-   return inside.find_map(|other| verdicts[other]);
- }
- let from = self.sass.operands(step)
+        if closes_region(function, instruction) {
+            let mut inside =
+                (0..step).rev().take(8).filter(|other| self.sass.steps[*other].kind.is_anchored());
+            return inside.find_map(|other| verdicts[other]);
+        }
+        let from = self
+            .sass
+            .operands(step)
             .find_map(|word| self.sass.producer(word))
             .filter(|mark| self.sass.steps[*mark].kind == Kind::Reconverge);
         let is_served =

@@ -9,7 +9,10 @@ use super::program::{Block, Condition, Input, Node, Program, Step, StepId, Word,
 use super::routine::Routine;
 use crate::flow::{EdgeKind, Origin, Touch, ValueId, is_subroutine_call};
 use crate::isa::meaning::{Kind, Symbols, parameter_slot};
-use crate::isa::{BankLayout, Class, Register, RegisterFile, Function, Language, OperandKind, Target, Via, result_count};
+use crate::isa::{
+    BankLayout, Class, Function, Language, OperandKind, Register, RegisterFile, Target, Via,
+    result_count,
+};
 
 /// Calls are followed this deep, and until the program has this many steps more than its text.
 const DEEPEST_CALL: usize = 8;
@@ -30,13 +33,26 @@ pub fn lower<'f>(
     bank: Option<BankLayout>,
     follow_calls: bool,
 ) -> Program<'f> {
-    let routines =
+    let routines: Vec<_> =
         functions.iter().map(|function| Rc::new(Routine::of(function, symbols))).collect();
     let budget =
         functions.iter().map(|each| each.instructions.len()).sum::<usize>() + MOST_COPIED_STEPS;
     let (nodes, steps, words, inputs, blocks, direct_readers) = Default::default();
-    let program =
-        Program { functions, symbols, bank, nodes, steps, words, inputs, blocks, direct_readers };
+    let cfg = &routines[0].flow.cfg;
+    let entries =
+        cfg.entries.iter().skip(1).map(|entry| cfg.blocks[*entry].instructions.start).collect();
+    let program = Program {
+        entries,
+        functions,
+        symbols,
+        bank,
+        nodes,
+        steps,
+        words,
+        inputs,
+        blocks,
+        direct_readers,
+    };
     let mut builder =
         Builder { program, routines, budget, follow_calls, open: Vec::new(), entered: Vec::new() };
     builder.body(0, 0, Parameters::default(), &[]);
@@ -144,11 +160,11 @@ impl<'f> Builder<'f> {
             .parent(block)
             .and_then(|above| frame.blocks.get(&above))
             .map(|(_, last)| *last);
-        let inherited = above
-            .or(self.program.blocks.len().checked_sub(1))
-            .map(|above| &self.program.blocks[above]);
+        let above = above.or(self.program.blocks.len().checked_sub(1));
+        let inherited = above.map(|above| &self.program.blocks[above]);
         let header = flow.loops.around(block).next().map(|inner| flow.loops.all[inner].header);
         let first = self.start_block(Block {
+            above,
             condition: self.deciding(frame, block).or(inherited.and_then(|above| above.condition)),
             barriers: inherited.map_or(0, |above| above.barriers),
             inner_loop: header.map(|header| {
@@ -256,10 +272,17 @@ impl<'f> Builder<'f> {
             }
         }
         if instruction.opcode.class == Class::Call && function.language == Language::Ptx {
-            let arguments = function.operands(instruction).iter().skip(result_count(function, instruction));
-            let words = arguments.flat_map(|argument| words_of(&frame.parameters, function.str(argument.span)));
+            let arguments =
+                function.operands(instruction).iter().skip(result_count(function, instruction));
+            let words = arguments
+                .flat_map(|argument| words_of(&frame.parameters, function.str(argument.span)));
             let register = Register::new(RegisterFile::Virtual, Register::FIXED);
-            self.program.inputs.extend(words.map(|(_, word)| Input { register, half: 0, word, is_guard: false }));
+            self.program.inputs.extend(words.map(|(_, word)| Input {
+                register,
+                half: 0,
+                word,
+                is_guard: false,
+            }));
         }
         let is_spill = routine.is_spill(index);
         let kind = if is_spill { Kind::Copy } else { Kind::of(function, instruction) };
@@ -402,7 +425,7 @@ impl<'f> Builder<'f> {
     fn call_ptx(&mut self, frame: &mut Frame<'f>, step: StepId, callee: usize) {
         let (function, call) = self.program.instruction(step);
         let (results, rest) = function.operands(call).split_at(result_count(function, call));
-        
+
         let target = self.program.functions[callee];
         let mut inner = Parameters::default();
         for (argument, parameter) in rest.iter().skip(1).zip(&target.parameters) {

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 
+use super::paths::Paths;
 use super::program::{Node, Program, StepId, WordId};
 use super::values::{ClassId, Values};
 use crate::isa::meaning::Kind;
@@ -25,6 +26,7 @@ pub struct Ancestor {
 pub struct Nearby<'a> {
     pub ptx: &'a Program<'a>,
     pub values: &'a Values,
+    pub paths: Paths,
     pub readers: Vec<SmallVec<[Node; 2]>>,
     ancestors: Vec<OnceCell<Box<[Ancestor]>>>,
     descendants: Vec<OnceCell<Box<[StepId]>>>,
@@ -34,7 +36,14 @@ impl<'a> Nearby<'a> {
     pub fn new(ptx: &'a Program<'a>, values: &'a Values) -> Self {
         let ancestors = vec![OnceCell::new(); ptx.steps.len()];
         let descendants = vec![OnceCell::new(); values.classes.len()];
-        Nearby { ptx, values, readers: ptx.readers(), ancestors, descendants }
+        Nearby {
+            ptx,
+            values,
+            paths: Paths::of(ptx, |word| values.prints[word]),
+            readers: ptx.readers(),
+            ancestors,
+            descendants,
+        }
     }
 
     /// Nearest first. A merge adds no depth.
@@ -71,9 +80,18 @@ impl<'a> Nearby<'a> {
     /// multiply-add of the two.
     pub fn fused_into(&self, product: StepId) -> Option<StepId> {
         let (ptx, step) = (self.ptx, &self.ptx.steps[product]);
-        let is_product = step.kind == Kind::Multiply && step.outputs.len() == 2 && ptx.instruction(product).1.operands.len() == 3;
+        let is_product = step.kind == Kind::Multiply
+            && step.outputs.len() == 2
+            && ptx.instruction(product).1.operands.len() == 3;
         match self.readers.get(step.outputs.start)?[..] {
-            [Node::Step(sum)] if is_product && ptx.literals(product).next().is_none() && ptx.steps[sum].kind == Kind::Add && ptx.steps[sum].block == step.block => Some(sum),
+            [Node::Step(sum)]
+                if is_product
+                    && ptx.literals(product).next().is_none()
+                    && ptx.steps[sum].kind == Kind::Add
+                    && ptx.steps[sum].block == step.block =>
+            {
+                Some(sum)
+            }
             _ => None,
         }
     }
@@ -129,12 +147,9 @@ impl<'a> Nearby<'a> {
     }
 }
 
-/// The first and last few of a long list, such as the registers of a tensor instruction.
+/// A sample of a long list, such as the registers of a tensor instruction.
 pub fn spread<T>(all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
-    let mut all: SmallVec<[T; 12]> = all.collect();
-    if all.len() > 12 {
-        let end = all.len() - 4;
-        all.drain(8..end);
-    }
-    all.into_iter()
+    let all: SmallVec<[T; 12]> = all.collect();
+    let stride = all.len().div_ceil(12).max(1);
+    all.into_iter().step_by(stride)
 }

@@ -81,6 +81,8 @@ pub enum Node {
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
+    /// The nearest block that every path to it goes through.
+    pub above: Option<usize>,
     pub nodes: Range<usize>,
     pub steps: Range<StepId>,
     pub successors: SmallVec<[usize; 2]>,
@@ -102,6 +104,8 @@ pub struct Program<'f> {
     pub words: Vec<Word>,
     pub inputs: Vec<Input>,
     pub blocks: Vec<Block>,
+    /// The first instruction of each subroutine inside the first function.
+    pub entries: Vec<usize>,
     /// For each step, the first few that read its own register, with no copy seen through.
     pub direct_readers: Vec<SmallVec<[StepId; 2]>>,
 }
@@ -186,7 +190,9 @@ impl<'f> Program<'f> {
     /// The branch or exit that control comes to next from a block, if it has no choice before.
     pub fn terminator(&self, block: usize) -> Option<StepId> {
         let next = |block: &usize| Some(*self.blocks[*block].successors.first()?);
-        let mut lasts = std::iter::successors(Some(block), next).take(8).filter_map(|block| self.blocks[block].steps.clone().next_back());
+        let mut lasts = std::iter::successors(Some(block), next)
+            .take(8)
+            .filter_map(|block| self.blocks[block].steps.clone().next_back());
         lasts.find(|last| matches!(self.steps[*last].kind, Kind::Branch | Kind::Exit))
     }
 

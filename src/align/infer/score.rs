@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 
 use super::choose::Chooser;
 use super::edges::Edge;
-use super::program::{Condition, Program, StepId};
+use super::paths::{Fact, Paths, fact};
+use super::program::{Program, StepId};
 use super::values::ClassId;
 use crate::isa::meaning::{Affinity, Kind, Print};
 
@@ -19,7 +20,7 @@ pub struct Scorer<'a> {
     neighbours: SmallVec<[(StepId, f32); 2 * NEIGHBOURS]>,
     /// The labels of the anchored steps just before and after.
     anchors: [Option<StepId>; 2],
-    condition: Option<Print>,
+    condition: Option<Fact>,
     /// For a branch or exit, those that end the PTX blocks that its own block came from.
     pub terminators: SmallVec<[StepId; 2]>,
 }
@@ -36,17 +37,22 @@ fn terminators(chooser: &Chooser, step: StepId) -> SmallVec<[StepId; 2]> {
         return ptx.terminator(ptx.steps[label].block).into_iter().collect();
     }
     // A block with nothing else in it is known by the branch that leads to it.
-    let last = |from: &usize| sass.blocks[*from].steps.clone().rev().take(8).find_map(|last| labels[last]);
+    let last =
+        |from: &usize| sass.blocks[*from].steps.clone().rev().take(8).find_map(|last| labels[last]);
     let from = edges.predecessors[block].iter().find_map(last).map(|label| ptx.steps[label].block);
     let successors = from.into_iter().flat_map(|from| ptx.blocks[from].successors.iter().take(2));
     successors.filter_map(|next| ptx.terminator(*next)).collect()
 }
 
-fn condition(program: &Program, step: StepId, print: impl Fn(usize) -> Print) -> Option<Print> {
+fn condition(
+    program: &Program,
+    paths: &Paths,
+    step: StepId,
+    print: impl Fn(usize) -> Print,
+) -> Option<Fact> {
     let step = &program.steps[step];
     let guard = step.guard.filter(|_| !matches!(step.kind, Kind::Branch | Kind::Exit));
-    let (word, negated): Condition = guard.or(program.blocks[step.block].condition)?;
-    Some(if negated { !print(word) } else { print(word) })
+    guard.map(|guard| fact(guard, print)).or(paths.last(step.block))
 }
 
 impl<'a> Scorer<'a> {
@@ -66,8 +72,15 @@ impl<'a> Scorer<'a> {
             true => [before.clone().find_map(anchor), after.clone().find_map(anchor)],
             false => [None; 2],
         };
-        let condition = condition(sass, step, |word| chooser.trace.print(word));
-        Scorer { chooser, step, neighbours, anchors, condition, terminators: terminators(chooser, step) }
+        let condition = condition(sass, &chooser.paths, step, |word| chooser.trace.print(word));
+        Scorer {
+            chooser,
+            step,
+            neighbours,
+            anchors,
+            condition,
+            terminators: terminators(chooser, step),
+        }
     }
 
     /// The median of the neighbours' labels, or else the same relative position.
@@ -95,13 +108,13 @@ impl<'a> Scorer<'a> {
             + self.producers(label)
             + self.consumers(label)
             + self.place(label)
-            + self.literals(label) + self.rivals(label) + self.control(label)
+            + self.literals(label)
+            + self.rivals(label)
+            + self.control(label)
     }
 
     fn is_in(&self, class: Option<ClassId>, label: StepId) -> bool {
-        class.is_some_and(|class| {
-            self.chooser.nearby.values.classes[class].steps.binary_search(&label).is_ok()
-        })
+        class.is_some_and(|class| self.chooser.nearby.values.has(class, label))
     }
 
     fn value(&self, label: StepId, affinity: Affinity) -> f32 {
@@ -116,13 +129,21 @@ impl<'a> Scorer<'a> {
             }
             () if affinity < Affinity::Plausible => 0.0,
             () if self.is_in(evidence.confirmed, label) => 9.0,
- () if self.is_in(evidence.address, label) => 7.0,
+            () if self.is_in(evidence.address, label) => 7.0,
+            () if self.is_in(evidence.sequence, label) => 4.0,
             () if self.is_in(evidence.shape, label) => 3.0,
-            () if self.chooser.is_found[label] => if self.chooser.sass.steps[self.step].kind.is_anchored() { -5.0 } else { -2.0 },
- () if evidence.guesses.first() == Some(&label) => 1.0,
- () => 0.0,
- }
- }
+            () if self.chooser.is_found[label] => {
+                if self.chooser.sass.steps[self.step].kind.is_anchored() { -5.0 } else { -2.0 }
+            }
+            () if evidence.guesses.contains(&label)
+                && self.chooser.sass.steps[self.step].kind.is_anchored() =>
+            {
+                3.0
+            }
+            () if evidence.guesses.first() == Some(&label) => 1.0,
+            () => 0.0,
+        }
+    }
 
     /// Whether both spell out the same number.
     fn literals(&self, label: StepId) -> f32 {
@@ -138,8 +159,10 @@ impl<'a> Scorer<'a> {
         if [ours.kind, theirs.kind].iter().any(|kind| !matches!(kind, Kind::Branch | Kind::Exit)) {
             return 0.0;
         }
-        let is_alike = ours.inputs.is_empty() == theirs.inputs.is_empty() || sass.blocks[ours.block].successors.is_empty() && theirs.inputs.is_empty();
-        (if self.terminators.contains(&label) { 5.0 } else { 0.0 }) - if is_alike { 0.0 } else { 6.0 }
+        let is_alike = ours.inputs.is_empty() == theirs.inputs.is_empty()
+            || sass.blocks[ours.block].successors.is_empty() && theirs.inputs.is_empty();
+        (if self.terminators.contains(&label) { 5.0 } else { 0.0 })
+            - if is_alike { 0.0 } else { 6.0 }
     }
 
     /// Whether what feeds the SASS step is what feeds the PTX step.
@@ -156,13 +179,14 @@ impl<'a> Scorer<'a> {
                 && matches!(sass.steps[edge.step].kind, Kind::Add | Kind::Multiply);
             let score = match ancestors.iter().find(|each| each.step == Some(theirs)) {
                 _ if theirs == label && is_carry => 10.0,
- _ if theirs == label && class.is_none() && nearby.ptx.steps[label].kind.expands() => 6.0,
+                _ if theirs == label
+                    && class.is_none()
+                    && nearby.ptx.steps[label].kind.expands() =>
+                {
+                    6.0
+                }
                 _ if theirs == label && !edge.is_merged => {
-                    if class.is_none() || sass.is_flag(edge.word) {
-                        2.5
-                    } else {
-                        1.0
-                    }
+                    if class.is_none() || sass.is_flag(edge.word) { 2.5 } else { 1.0 }
                 }
                 Some(ancestor) => 3.3 - 0.8 * f32::from(ancestor.depth),
                 None if ancestors.iter().any(|each| Some(each.class) == class) => 1.2,
@@ -178,7 +202,14 @@ impl<'a> Scorer<'a> {
         let Chooser { nearby, trace, edges, labels, .. } = self.chooser;
         let evidence = &trace.steps[self.step];
         let (mut total, mut count) = (0.0, 0.0f32);
- let is_inside = |edge: &Edge| nearby.ptx.steps[label].kind.expands() && !evidence.is_telling && trace.words[edge.word].class.is_none();
+        let ancestors_include =
+            |class: ClassId| nearby.ancestors(label).iter().any(|each| each.class == class);
+        let is_inside = |edge: &Edge| {
+            nearby.ptx.steps[label].kind.expands()
+                && !evidence.is_telling
+                && trace.words[edge.word].class.is_none()
+                && !evidence.sequence.is_some_and(|own| ancestors_include(own))
+        };
         for edge in &edges.consumers[self.step] {
             let Some(theirs) = labels[edge.step] else { continue };
             let depth = nearby
@@ -186,9 +217,10 @@ impl<'a> Scorer<'a> {
                 .iter()
                 .find(|each| each.step == Some(label))
                 .map(|each| each.depth);
+            total += if self.has_same_place(edge, label, theirs) { 3.0 } else { 0.0 };
             total += match depth {
                 _ if theirs == label && is_inside(edge) => 11.0,
-_ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
+                _ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
                 _ if theirs == label && !edge.is_merged => 3.0,
                 Some(depth) => 4.5 - 0.7 * f32::from(depth),
                 None => -1.0,
@@ -196,6 +228,18 @@ _ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
             count += 1.0;
         }
         total / count.max(1.0).sqrt()
+    }
+
+    /// Whether both results go to the same word of a tensor instruction's accumulator.
+    fn has_same_place(&self, edge: &Edge, label: StepId, consumer: StepId) -> bool {
+        let Chooser { sass, nearby, .. } = self.chooser;
+        let from_end =
+            || sass.inputs(edge.step).iter().rev().position(|input| input.word == edge.word);
+        let theirs = |place| nearby.ptx.inputs(consumer).iter().rev().nth(place);
+        sass.steps[edge.step].kind == Kind::Tensor
+            && from_end()
+                .and_then(theirs)
+                .is_some_and(|input| nearby.ptx.producer(input.word) == Some(label))
     }
 
     /// Whether both stand in the same part of the control flow.
@@ -211,9 +255,13 @@ _ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
         let weights: f32 = self.neighbours.iter().map(|(_, weight)| weight).sum();
         let mut total = self.neighbours.iter().map(near).sum::<f32>() / weights.max(1.0);
         if self.condition.is_some()
-            && self.condition == condition(ptx, label, |word| nearby.values.prints[word])
+            && self.condition
+                == condition(ptx, &nearby.paths, label, |word| nearby.values.prints[word])
         {
             total += if own.guard.is_some() || own.kind.is_anchored() { 2.5 } else { 1.0 };
+        }
+        if self.chooser.paths.exclude(own.block, &nearby.paths, block) {
+            total -= 5.0;
         }
         if sass.blocks[own.block].inner_loop.is_some() && ptx.blocks[block].inner_loop.is_none() {
             total -= 1.5;

@@ -5,56 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::guess::{Support, guess_merges, guess_steps};
+use super::evidence::{Choice, Evidence, Reading, Role, Support, Trace};
+use super::guess::Guesser;
+use super::lookup::{Lookup, Strength, Trial};
 use super::nearby::{Nearby, spread};
 use super::program::{Node, Program, StepId, Word, WordId, unique};
 use super::values::{ClassId, Key, merged};
-use crate::isa::meaning::{Affinity, Effect, Kind, Named, Print, argument_word};
-
-const MOST_READINGS: usize = 5;
-const MOST_TRIALS: usize = 24;
-
-/// What the values say about one SASS step.
-#[derive(Clone, Debug, Default)]
-pub struct Evidence {
-    /// The PTX steps with the same result, or with the same mark.
-    pub value: Option<ClassId>,
-    /// The value is too particular to be equal by chance.
-    pub is_telling: bool,
-    /// What a later step showed its result to be.
-    pub confirmed: Option<ClassId>,
-    pub address: Option<ClassId>,
-    pub shape: Option<ClassId>,
-    /// Steps computed from the same values, best first.
-    pub guesses: SmallVec<[StepId; 4]>,
-    /// Its operands are known and its result is no PTX value, so it is part of a longer sequence.
-    pub is_partial: bool,
-    /// Its result is a constant or a parameter.
-    pub is_given: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Reading {
-    /// The likeliest first.
-    prints: SmallVec<[Print; 1]>,
-    /// The PTX value that it has been shown to be.
-    pub class: Option<ClassId>,
-    /// The nearest known values that it is computed from.
-    support: Support,
-    /// It follows from known values by modelled steps alone.
-    is_computed: bool,
-}
-
-pub struct Trace {
-    pub steps: Vec<Evidence>,
-    pub words: Vec<Reading>,
-}
-
-impl Trace {
-    pub fn print(&self, word: WordId) -> Print {
-        self.words[word].prints.first().copied().unwrap_or_default()
-    }
-}
+use crate::isa::meaning::{Affinity, Kind, Named, Print, argument_word};
 
 /// What an earlier round found.
 pub struct Hints<'a> {
@@ -67,16 +24,15 @@ struct Tracer<'a> {
     nearby: &'a Nearby<'a>,
     hints: Option<Hints<'a>>,
     trace: Trace,
-    /// The PTX step that the SASS was last known to be at.
-    place: StepId,
+    guesser: Guesser<'a>,
 }
 
-pub fn trace(sass: &Program, nearby: &Nearby, hints: Option<Hints>) -> Trace {
+pub fn trace<'a>(sass: &'a Program, nearby: &'a Nearby<'a>, hints: Option<Hints<'a>>) -> Trace {
     let trace = Trace {
         steps: vec![Evidence::default(); sass.steps.len()],
         words: vec![Reading::default(); sass.words.len()],
     };
-    let mut tracer = Tracer { sass, nearby, hints, trace, place: 0 };
+    let mut tracer = Tracer { sass, nearby, hints, trace, guesser: Guesser::new(nearby) };
     for &node in &sass.nodes {
         match node {
             Node::Step(step) => tracer.step(step),
@@ -86,225 +42,163 @@ pub fn trace(sass: &Program, nearby: &Nearby, hints: Option<Hints>) -> Trace {
     tracer.trace
 }
 
-/// Which reading each doubtful word is given in one trial.
-type Choice = SmallVec<[(WordId, usize); 4]>;
-
 impl Tracer<'_> {
-    fn print(&self, word: WordId, choice: &Choice) -> Print {
-        let chosen = choice
-            .iter()
-            .find(|(doubtful, _)| *doubtful == word)
-            .map_or(0, |(_, reading)| *reading);
-        self.trace.words[word].prints.get(chosen).copied().unwrap_or_default()
-    }
-
-    /// The first readings, then the same place in each list (for pairs), then every combination.
-    fn choices<Words: Iterator<Item = WordId>>(
-        &self,
-        words: Words,
-    ) -> impl Iterator<Item = Choice> + use<Words> {
-        let mut doubtful: SmallVec<[(WordId, usize); 4]> = SmallVec::new();
-        for word in words {
-            let entry = (word, self.trace.words[word].prints.len());
-            doubtful.extend(
-                (entry.1 > 1 && doubtful.len() < 6 && !doubtful.contains(&entry)).then_some(entry),
-            );
+    fn settle(&mut self, word: WordId, print: Print, support: &Support, is_computed: bool) {
+        let values = self.nearby.values;
+        let mut reading = Reading {
+            class: values.first_trip(print),
+            support: support.clone(),
+            is_computed,
+            ..Reading::default()
+        };
+        reading.offer(print);
+        // A result whose lower half is a 16-bit PTX value can be read as that value.
+        let half = print.extend(16, false);
+        if reading.class.is_none() && half.is_telling() && values.find(Key::Half(half)).is_some() {
+            reading.class = values.first_trip(half);
+            reading.offer(half);
         }
-        let longest = doubtful
-            .iter()
-            .map(|(_, count)| *count)
-            .max()
-            .filter(|_| doubtful.len() > 1)
-            .unwrap_or(1);
-        let combinations: usize = doubtful.iter().map(|(_, count)| count).product();
-        (0..(longest + combinations - 1).min(MOST_TRIALS)).map(move |trial| {
-            let mut rest = (trial + 1).saturating_sub(longest);
-            let reading = |&(word, count): &(WordId, usize)| {
-                let digit = rest % count;
-                rest /= count;
-                (word, if trial < longest { trial.min(count - 1) } else { digit })
-            };
-            doubtful.iter().map(reading).collect()
-        })
+        self.trace.words[word] = reading;
     }
 
     fn confirm(&mut self, choice: &Choice) {
         for &(word, chosen) in choice {
-            let reading = &mut self.trace.words[word];
-            reading.prints[..=chosen].rotate_right(1);
-            let Some(class) = self.nearby.values.first_trip(reading.prints[0]) else { continue };
-            (reading.class, reading.is_computed) = (Some(class), true);
-            if !self.nearby.values.classes[class].steps.is_empty() {
-                for origin in self.sass.origins(word) {
-                    let evidence = &mut self.trace.steps[origin];
-                    evidence.confirmed = evidence.confirmed.or(Some(class)).filter(|_| !evidence.is_telling);
+            self.confirm_reading(word, chosen, true);
+        }
+    }
+
+    fn confirm_reading(&mut self, word: WordId, chosen: usize, looks_back: bool) {
+        let reading = &mut self.trace.words[word];
+        if reading.class.is_some() {
+            return;
+        }
+        reading.prints[..=chosen].rotate_right(1);
+        match (self.nearby.values.first_trip(reading.prints[0]), self.sass.producer(word)) {
+            (Some(class), _) => {
+                (reading.class, reading.is_computed) = (Some(class), true);
+                self.credit(word, class);
+            }
+            // The step's own result was right, so its operands were read rightly too.
+            (None, Some(step)) if looks_back => {
+                self.trace.steps[step].sequence = None;
+                self.trace.steps[step].is_partial = true;
+                for operand in self.sass.operands(step).take(4) {
+                    self.confirm_reading(operand, 0, false);
                 }
             }
+            _ => {}
         }
     }
 
-    fn support(&self, words: impl Iterator<Item = WordId>) -> Support {
-        let readings: SmallVec<[&Reading; 8]> = words.map(|word| &self.trace.words[word]).collect();
-        let mut support = Support::default();
-        for reading in readings.iter().filter(|reading| {
-            reading.prints.first().is_some_and(|print| print.constant().is_none())
-        }) {
-            support.add(reading.class, true);
+    /// Tells the steps behind a word which PTX value they make, unless it merely passes them by.
+    fn credit(&mut self, word: WordId, class: ClassId) {
+        let origins = self.sass.origins(word);
+        self.guesser.saw(class);
+        if !self.nearby.values.classes[class].steps.is_empty()
+            && origins.iter().all(|origin| self.trace.steps[*origin].value != Some(class))
+        {
+            for origin in origins {
+                let evidence = &mut self.trace.steps[origin];
+                evidence.confirmed =
+                    evidence.confirmed.or(Some(class)).filter(|_| !evidence.is_telling);
+            }
         }
-        for reading in readings.iter().filter(|reading| reading.class.is_none()) {
-            reading.support.classes().for_each(|class| support.add(Some(class), false));
-        }
-        support
-    }
-
-    fn settle(&mut self, word: WordId, print: Print, support: &Support, is_computed: bool) {
-        let class = self.nearby.values.first_trip(print);
-        let prints = SmallVec::from_buf([print]);
-        self.trace.words[word] = Reading { prints, class, support: support.clone(), is_computed };
-    }
-
-    fn offer(&mut self, word: WordId, print: Print) {
-        let prints = &mut self.trace.words[word].prints;
-        prints.extend((prints.len() < MOST_READINGS && !prints.contains(&print)).then_some(print));
-    }
-
-    /// The class of a key, if a step in it could have become one of this kind.
-    fn lookup(&self, key: Key, kind: Kind, least: Affinity) -> Option<ClassId> {
-        let class = self.nearby.values.find(key)?;
-        let mut steps = self.nearby.values.classes[class].steps.iter().take(64);
-        steps.any(|step| kind.affinity(self.nearby.ptx.steps[*step].kind) >= least).then_some(class)
-    }
-
-    /// The class of the most telling result or mark that the PTX has too.
-    fn find(&self, step: StepId, effect: &Effect, choice: &Choice) -> Option<(ClassId, bool)> {
-        let (sass, kind) = (self.sass, self.sass.steps[step].kind);
-        let outputs = |flags| sass.steps[step].outputs.clone().take(4).filter(move |word| sass.is_flag(*word) == flags);
-        let results = outputs(false).chain(outputs(true)).filter_map(|word| sass.output(effect, word));
-        let found = |print: Print| {
-            let half = print.extend(16, false);
-            let whole = self.lookup(Key::Value(print), kind, Affinity::Helper).map(|class| (class, print));
-            let (class, print) = whole.or_else(|| Some((self.lookup(Key::Half(half), kind, Affinity::Helper)?, half)))?;
-            // A step that hands an operand on says nothing by finding it.
-            let repeats = |word| [print, !print].contains(&self.print(word, choice)) || half == self.print(word, choice);
-            let is_own = !sass.operands(step).take(6).any(repeats) || self.repeats_too(class, kind);
-            Some((class, print.is_telling() && is_own))
-        };
-        let mut all = effect.marks.iter().copied().chain(results).filter_map(found);
-        let first = all.next()?;
-        Some(if first.1 { first } else { all.find(|(_, is_telling)| *is_telling).unwrap_or(first) })
-    }
-
-    /// Whether a PTX step of this kind also hands on a value of the class, as `not` and `cvt.sat` do.
-    fn repeats_too(&self, class: ClassId, kind: Kind) -> bool {
-        let (ptx, values) = (self.nearby.ptx, self.nearby.values);
-        let members = &values.classes[class];
-        members.steps.iter().take(16).any(|step| {
-            let theirs = ptx.steps[*step].kind;
-            (theirs == kind || (kind, theirs) == (Kind::RealAdd, Kind::Convert))
-                && kind != Kind::Add
-                && ptx.operands(*step).any(|word| members.words.iter().take(16).any(|member| *member == word))
-        })
     }
 
     fn step(&mut self, step: StepId) {
         let (sass, kind) = (self.sass, self.sass.steps[step].kind);
-        let mut trials = self.choices(spread(sass.operands(step)));
-        let first = trials.next().unwrap_or_default();
-        let mut effect = sass.run(step, |word| self.print(word, &first));
-        let mut found = self.find(step, &effect, &first);
-        let mut address = self.address(kind, &effect);
-        let mut chosen = first;
-        let is_modelled =
-            !effect.results.is_empty() || effect.address.is_some() || !effect.marks.is_empty();
-        for choice in trials.filter(|_| is_modelled) {
-            if found.is_some_and(|(_, is_telling)| is_telling) {
-                break;
-            }
-            let other = sass.run(step, |word| self.print(word, &choice));
-            let (other_found, other_address) =
-                (self.find(step, &other, &choice), self.address(kind, &other));
-            if other_found.is_some_and(|(_, is_telling)| is_telling)
-                || address.is_none() && other_address.is_some()
-            {
-                (effect, found, address, chosen) = (other, other_found, other_address, choice);
-            }
+        if sass.is_copy(step) {
+            self.trace.steps[step].is_given = true;
+            return;
         }
-        let is_telling = found.is_some_and(|(_, is_telling)| is_telling);
-        if is_telling {
-            self.confirm(&chosen);
-        }
-        let support = self.support(spread(sass.operands(step)));
-        let is_computed =
-            !effect.is_blind && sass.operands(step).all(|word| self.trace.words[word].is_computed);
+        let operands: SmallVec<[WordId; 12]> = spread(sass.operands(step)).collect();
+        let lookup =
+            Lookup { sass, nearby: self.nearby, trace: &self.trace, step, operands: &operands };
+        let Trial { choice, effect, strength, value, address } = lookup.best_trial();
+        let is_telling = strength >= Strength::LaterTrip;
         let outputs = sass.steps[step].outputs.clone();
-        for word in outputs.clone() {
+        let result = outputs
+            .clone()
+            .find(|word| !sass.is_flag(*word))
+            .and_then(|word| sass.output(&effect, word));
+        let shaped =
+            effect.address.or(result.filter(|print| print.is_telling())).filter(|_| !is_telling);
+        let shape =
+            shaped.and_then(|print| lookup.class(Key::Shape(print.shape()), Affinity::Plausible));
+        if let Some(class) = value.filter(|_| is_telling) {
+            self.confirm(&choice);
+            self.guesser.saw(class);
+        }
+
+        let mut readings = operands.iter().map(|word| &self.trace.words[*word]);
+        let is_blind = effect.is_blind || readings.clone().any(|reading| reading.is_hidden);
+        let is_computed = !is_blind && readings.all(|reading| reading.is_computed);
+        let is_given = kind == Kind::Copy
+            || kind == Kind::Constant
+                && operands.iter().all(|word| self.trace.print(*word).constant().is_some());
+        let support = if is_telling { Support::default() } else { self.trace.support(&operands) };
+        for word in outputs {
             let print = sass.output(&effect, word);
-            
             let is_known = print.is_some() && (is_telling || is_computed && kind.is_pure());
             self.settle(word, print.unwrap_or_else(|| unique(word, "sass")), &support, is_known);
-            self.trim(word);
+            self.trace.words[word].is_hidden = is_given && is_blind;
         }
-        if let Some(&[only]) = found.filter(|_| is_telling).map(|(class, _)| &self.nearby.values.classes[class].steps[..]) {
-            self.place = only;
-        }
-        let repeats = |word| sass.operands(step).take(6).any(|input| {
-            let (ours, theirs) = (self.trace.print(word), self.trace.print(input));
-            ours.is_telling() && (ours == !theirs || ours.extend(16, false) == theirs.extend(16, false))
-        });
-        let is_unfound = found.is_none() || !is_telling && outputs.clone().take(2).any(repeats);
-        let result =
-            outputs.clone().find(|word| !sass.is_flag(*word)).map(|word| self.trace.print(word));
-        let shaped = effect.address.or(result.filter(|print| kind.is_pure() && print.is_telling()));
+        let computes = kind.is_pure() || matches!(kind, Kind::Shuffle | Kind::Vote);
+        let is_partial =
+            strength <= Strength::Repeat && is_computed && effect.is_modelled() && computes;
         let mut evidence = Evidence {
-            value: found.map(|(class, _)| class),
+            value,
             is_telling,
             address,
-            shape: shaped.and_then(|print| {
-                self.lookup(Key::Shape(print.shape()), kind, Affinity::Plausible)
-            }),
-            guesses: SmallVec::new(),
-            confirmed: None,
- is_partial: is_unfound && is_computed && is_modelled && (kind.is_pure() || matches!(kind, Kind::Shuffle | Kind::Vote)),
-            is_given: matches!(kind, Kind::Copy | Kind::Constant)
-                && !(effect.is_blind && kind == Kind::Constant),
+            shape,
+            is_partial,
+            is_given,
+            ..Evidence::default()
         };
-        if !is_telling && (kind != Kind::Copy || effect.is_blind) {
-            evidence.guesses = guess_steps(self.nearby, kind, &support, &evidence, self.place);
-            if found.is_none() {
-                self.offer_guesses(step, &evidence, effect.is_blind);
+        if matches!(kind, Kind::Store(_)) {
+            evidence.merged.extend(
+                effect.marks.iter().filter_map(|mark| self.nearby.values.find(Key::Value(*mark))),
+            );
+        }
+        if !is_telling && !is_given {
+            evidence.guesses = self.guesser.steps(kind, &support, &evidence);
+            if value.is_none() && strength != Strength::Repeat {
+                self.offer_guesses(step, &evidence, is_blind);
+                evidence.sequence = self.assume_sequence(step, &support);
             }
         }
         self.trace.steps[step] = evidence;
     }
 
-    fn address(&self, kind: Kind, effect: &Effect) -> Option<ClassId> {
-        self.lookup(Key::Address(effect.address?), kind, Affinity::Same)
-    }
-
-    /// Lets a result whose lower half is a 16-bit PTX value be read as that value.
-    fn trim(&mut self, word: WordId) {
-        let (values, reading) = (self.nearby.values, &mut self.trace.words[word]);
-        let half = reading.prints[0].extend(16, false);
-        if reading.class.is_none() && half.is_telling() && values.find(Key::Half(half)).is_some() {
-            reading.class = values.first_trip(half);
-            reading.prints.push(half);
-        }
-    }
-
     fn offer_guesses(&mut self, step: StepId, evidence: &Evidence, is_blind: bool) {
         let (ptx, kind) = (self.nearby.ptx, self.sass.steps[step].kind);
         let hint = self.hints.as_ref().and_then(|hints| hints.labels[step]);
-        let is_in = |class: Option<ClassId>, guess: &StepId| class.is_some_and(|class| self.nearby.values.classes[class].steps.contains(guess));
         // What is known to be no PTX value can still end a sequence, or be off by a constant.
         let is_possible = |guess: &StepId| {
             let theirs = ptx.steps[*guess].kind;
+            let is_shifted =
+                evidence.shape.is_some_and(|shape| self.nearby.values.has(shape, *guess));
+            let is_rewritten = evidence.guesses.first() == Some(guess)
+                && kind == theirs
+                && !matches!(kind, Kind::Add | Kind::Multiply);
             kind.affinity(theirs) >= Affinity::Plausible
-                && (!evidence.is_partial || theirs.expands() || is_in(evidence.shape, guess) || evidence.guesses.first() == Some(guess) && kind == theirs && !matches!(kind, Kind::Add | Kind::Multiply))
+                && (!evidence.is_partial
+                    || theirs.expands()
+                    || (is_shifted || is_rewritten) && !self.guesser.has_seen(*guess))
         };
-        let offered: SmallVec<[StepId; 5]> = hint.into_iter().chain(evidence.guesses.iter().copied()).filter(is_possible).collect();
-        offered.iter().for_each(|guess| self.offer_results(step, *guess));
+        let offered: SmallVec<[StepId; 5]> =
+            hint.into_iter().chain(evidence.guesses.iter().copied()).filter(is_possible).collect();
+        for &guess in &offered {
+            for (word, print) in self.results_as(step, guess) {
+                self.trace.words[word].offer(print);
+            }
+        }
         // With an operand hidden, the likeliest guess is better than the step's own print.
-        if is_blind && offered.first().is_some_and(|guess| kind.affinity(ptx.steps[*guess].kind) == Affinity::Same) {
+        if is_blind
+            && offered
+                .first()
+                .is_some_and(|guess| kind.affinity(ptx.steps[*guess].kind) == Affinity::Same)
+        {
             for word in self.sass.steps[step].outputs.clone() {
                 let reading = &mut self.trace.words[word];
                 reading.prints.rotate_left(1);
@@ -313,9 +207,24 @@ impl Tracer<'_> {
         }
     }
 
-    /// Lets the results of `step` be read as those of a PTX step, or as any run of them.
-    fn offer_results(&mut self, step: StepId, guess: StepId) {
+    /// Any step of a long sequence may be its last, so each is first read as its result.
+    fn assume_sequence(&mut self, step: StepId, support: &Support) -> Option<ClassId> {
+        let sequence = self.guesser.sequence(self.sass.steps[step].kind, support)?;
+        let class = self.nearby.values.class_of[self.nearby.ptx.steps[sequence].outputs.start];
+        for (word, print) in self.results_as(step, sequence).into_iter().rev() {
+            let reading = &mut self.trace.words[word];
+            reading.prefer(print);
+            reading.support.0.retain(|(known, _)| *known != class);
+            reading.support.0.insert(0, (class, Role::Assumed));
+            reading.is_computed = false;
+        }
+        Some(class)
+    }
+
+    /// The results of `step`, read as those of a PTX step or as any run of them.
+    fn results_as(&self, step: StepId, guess: StepId) -> SmallVec<[(WordId, Print); 4]> {
         let (sass, ptx) = (self.sass, self.nearby.ptx);
+        let mut readings = SmallVec::new();
         for flags in [false, true] {
             let outputs = |program: &Program, step: StepId| -> SmallVec<[WordId; 4]> {
                 program.steps[step]
@@ -327,17 +236,16 @@ impl Tracer<'_> {
             let (ours, theirs) = (outputs(sass, step), outputs(ptx, guess));
             for (place, &word) in ours.iter().enumerate() {
                 // A call leaves its result in any of the registers that it writes.
-                let (first, stride) =
-                    if sass.steps[step].kind == Kind::Call { (0, 1) } else { (place, ours.len()) };
-                for &other in theirs.iter().skip(first).step_by(stride).take(MOST_READINGS) {
+                let is_anywhere = sass.steps[step].kind == Kind::Call || theirs.len() < ours.len();
+                let (first, stride) = if is_anywhere { (0, 1) } else { (place, ours.len()) };
+                for &other in theirs.iter().skip(first).step_by(stride).take(4) {
                     let print = self.nearby.values.prints[other];
-                    self.offer(word, print);
-                    if flags {
-                        self.offer(word, !print);
-                    }
+                    readings.push((word, print));
+                    readings.extend(flags.then_some((word, !print)));
                 }
             }
         }
+        readings
     }
 
     fn word(&mut self, word: WordId) {
@@ -354,48 +262,70 @@ impl Tracer<'_> {
         }
         let earlier: SmallVec<[WordId; 4]> =
             source.choices().into_iter().filter(|input| *input < word).take(16).collect();
-        let test = match source {
-            Word::Guarded { guard, .. } => Some(guard.0),
-            _ => None,
-        };
-        let print = |choice: &Choice| merged(source, word, |input| self.print(input, choice));
+        let mut deciding = earlier.clone();
+        if let Word::Guarded { guard, .. } = source {
+            deciding.push(guard.0);
+        }
+        let print =
+            |choice: &Choice| merged(self.sass, word, |input| self.trace.chosen(input, choice));
         let own = print(&Choice::new()).unwrap_or_else(|| unique(word, "sass"));
         let is_new = |print: &Print| {
             earlier.iter().all(|input| !self.trace.words[*input].prints.contains(print))
         };
-        let found = self.choices(earlier.iter().copied().chain(test)).find_map(|choice| {
-            let print = print(&choice)
-                .filter(|print| values.first_trip(*print).is_some() && is_new(print))?;
-            Some((print, choice))
+        let found = self.trace.choices(&deciding).find_map(|choice| {
+            let print = print(&choice).filter(is_new)?;
+            Some((print, values.first_trip(print)?, choice))
         });
-        let support = self.support(earlier.iter().copied());
-        if let Some((print, choice)) = found {
-            self.confirm(&choice);
-            self.settle(word, print, &support, true);
-            if !matches!(source, Word::Merge { is_loop: true, .. }) {
-                return;
+        let support = self.trace.support(&earlier);
+        match found {
+            Some((print, class, choice)) => {
+                self.confirm(&choice);
+                self.settle(word, print, &support, true);
+                self.credit(word, class);
+                if matches!(source, Word::Merge { is_loop: true, .. }) {
+                    self.offer_merges(word);
+                }
             }
-        } else {
-            self.trace.words[word] = Reading { support, ..Reading::default() };
+            None => {
+                self.trace.words[word] = Reading { support, ..Reading::default() };
+                self.offer_merges(word);
+                // The PTX may have no merge here: the paths may belong to one instruction's sequence.
+                let known = earlier.iter().flat_map(|input| &self.trace.words[*input].prints);
+                let inherited: SmallVec<[Print; 4]> = known
+                    .copied()
+                    .filter(|print| values.first_trip(*print).is_some())
+                    .take(4)
+                    .collect();
+                let is_assumed = |print: &Print| {
+                    values
+                        .first_trip(*print)
+                        .and_then(|class| self.trace.words[word].support.role(class))
+                        == Some(Role::Assumed)
+                };
+                let assumed = inherited.iter().copied().find(is_assumed);
+                let reading = &mut self.trace.words[word];
+                inherited.into_iter().take(3).chain([own]).for_each(|print| reading.offer(print));
+                assumed
+                    .into_iter()
+                    .filter(|_| deciding.len() > earlier.len())
+                    .for_each(|print| reading.prefer(print));
+            }
         }
+    }
 
+    fn offer_merges(&mut self, word: WordId) {
+        let values = self.nearby.values;
         let classes = |trace: &Trace, input: WordId| -> SmallVec<[ClassId; 4]> {
             trace.words[input].prints.iter().filter_map(|print| values.first_trip(*print)).collect()
         };
-        let inputs = source.choices().into_iter().take(16).filter_map(|input| match &self.hints {
-            _ if input < word => Some(classes(&self.trace, input)),
-            hints => Some(classes(hints.as_ref()?.trace, input)),
+        let inputs = self.sass.words[word].choices().into_iter().take(16).filter_map(|input| {
+            match &self.hints {
+                _ if input < word => Some(classes(&self.trace, input)),
+                hints => Some(classes(hints.as_ref()?.trace, input)),
+            }
         });
-        for merge in guess_merges(self.nearby, &inputs.collect::<SmallVec<[_; 4]>>(), self.place) {
-            self.offer(word, values.prints[merge]);
+        for merge in self.guesser.merges(&inputs.collect::<SmallVec<[_; 4]>>()) {
+            self.trace.words[word].offer(values.prints[merge]);
         }
-        // The PTX may have no merge here: the paths may belong to one instruction's sequence.
-        let is_known = |print: &Print| values.first_trip(*print).is_some();
-        let inherited = earlier
-            .iter()
-            .flat_map(|input| self.trace.words[*input].prints.iter().copied().filter(is_known));
-        let inherited: SmallVec<[Print; 4]> = inherited.take(MOST_READINGS).collect();
-        test.into_iter().for_each(|_| self.offer(word, own));
-        inherited.into_iter().chain([own]).for_each(|print| self.offer(word, print));
     }
 }

@@ -39,17 +39,18 @@ pub struct Values {
     pub class_of: Vec<ClassId>,
     pub classes: Vec<Class>,
     by_key: FxHashMap<Key, ClassId>,
-/// The classes from here on came from running loops further.
-first_of_later_trips: ClassId,
+    /// The classes from here on came from running loops further.
+    first_of_later_trips: ClassId,
 }
 
 /// The print of a merge, from the prints of the words that come before it.
-pub fn merged(word: &Word, id: WordId, print: impl Fn(WordId) -> Print) -> Option<Print> {
-    match word {
+pub fn merged(program: &Program, id: WordId, print: impl Fn(WordId) -> Print) -> Option<Print> {
+    match &program.words[id] {
         Word::Given(_) | Word::Result { .. } => None,
         Word::Guarded { guard: (test, negated), written, kept } => {
             let test = if *negated { !print(*test) } else { print(*test) };
-            Some(test.select(print(*written), print(*kept)))
+            let choose = if program.is_flag(*written) { Print::blend } else { Print::select };
+            Some(choose(test, print(*written), print(*kept)))
         }
         Word::Merge { inputs, is_loop } => {
             let mut earlier: SmallVec<[Print; 4]> = SmallVec::new();
@@ -85,7 +86,7 @@ impl Values {
         }
         values.prints = prints.clone();
         values.first_of_later_trips = values.classes.len();
-values.run_loops(ptx, &mut prints);
+        values.run_loops(ptx, &mut prints);
         for class in &mut values.classes {
             class.steps.sort_unstable();
             class.steps.dedup();
@@ -97,11 +98,15 @@ values.run_loops(ptx, &mut prints);
         self.by_key.get(&key).copied()
     }
 
-    pub fn is_later_trip(&self, class: ClassId) -> bool {
- class >= self.first_of_later_trips
-}
+    pub fn has(&self, class: ClassId, step: StepId) -> bool {
+        self.classes[class].steps.binary_search(&step).is_ok()
+    }
 
-/// The class that a value's word has on a loop's first trip.
+    pub fn is_later_trip(&self, class: ClassId) -> bool {
+        class >= self.first_of_later_trips
+    }
+
+    /// The class that a value's word has on a loop's first trip.
     pub fn first_trip(&self, print: Print) -> Option<ClassId> {
         let class = self.find(Key::Value(print))?;
         self.classes[class].words.first().map(|word| self.class_of[*word])
@@ -120,8 +125,8 @@ values.run_loops(ptx, &mut prints);
     fn visit(&mut self, ptx: &Program, node: Node, prints: &mut [Print]) {
         match node {
             Node::Word(word) => {
-                prints[word] = merged(&ptx.words[word], word, |input| prints[input])
-                    .unwrap_or_else(|| unique(word, "ptx"));
+                prints[word] =
+                    merged(ptx, word, |input| prints[input]).unwrap_or_else(|| unique(word, "ptx"));
                 self.file(Key::Value(prints[word]), None, Some(word));
             }
             Node::Step(step) => {

@@ -42,6 +42,7 @@ pub enum Kind {
     Fence,
     Commit,
     Wait,
+    Sleep,
     Branch,
     Exit,
     Call,
@@ -170,6 +171,7 @@ impl Kind {
                 Kind::Divide
             }
             "shfl" => Kind::Shuffle,
+            "nanosleep" => Kind::Sleep,
             "bar" if has(".warp") => Kind::Reconverge,
             "bar" | "barrier" => Kind::Barrier,
             "mbarrier" => Kind::MemoryBarrier,
@@ -213,14 +215,14 @@ impl Kind {
             "IMNMX" | "VIMNMX" | "VIMNMX3" | "VIADDMNMX" | "IABS" => Kind::Extreme,
             "SEL" | "FSEL" | "ICMP" | "FCMP" => Kind::Select,
             "ISETP" | "ISET" | "R2P" => Kind::Compare,
-            "P2R" => Kind::Bits,
+            "NANOSLEEP" => Kind::Sleep,
             "FMUL" | "FMUL32I" | "FMUL2" | "DMUL" | "HMUL2" | "HMUL2_32I" => Kind::RealMultiply,
             "FFMA" | "FFMA32I" | "FFMA2" | "DFMA" | "HFMA2" | "HFMA2_32I" => Kind::RealFused,
             "FMNMX" | "FMNMX3" | "DMNMX" | "HMNMX2" => Kind::RealExtreme,
             "FSETP" | "FSET" | "DSETP" | "DSET" | "HSETP2" | "HSET2" => Kind::RealCompare,
             "HADD2" if has(".F32") => Kind::Convert,
             "FCHK" => Kind::Divide,
-"RRO" => Kind::RealMultiply,
+            "RRO" => Kind::RealMultiply,
             "SHFL" => Kind::Shuffle,
             "BAR" | "B2R" | "UCGABAR_ARV" | "UCGABAR_WAIT" => Kind::Barrier,
             "SYNCS" | "ARRIVES" => Kind::MemoryBarrier,
@@ -278,6 +280,7 @@ impl Kind {
                 }
             }
             (RealFused, RealAdd)
+            | (Shift, Convert)
             | (Multiply, Add)
             | (Exit, Branch)
             | (Compare | RealCompare, PredicateLogic) => Affinity::Same,
@@ -287,8 +290,8 @@ impl Kind {
             | (Reconverge, Branch) => Affinity::Plausible,
             (Load(_), Constant) | (Call, Branch) => Affinity::Plausible,
             (Function(_), Function(_) | Divide) => Affinity::Never,
- _ if self.is_integer() && matches!(ptx, Function(_)) => Affinity::Helper,
- _ if self.is_pure() && ptx.expands() => Affinity::Plausible,
+            _ if self.is_integer() && matches!(ptx, Function(_)) => Affinity::Helper,
+            _ if self.is_pure() && ptx.expands() => Affinity::Plausible,
             _ if self.is_integer() && (ptx.is_integer() || matches!(ptx, Convert | Copy)) => {
                 Affinity::Plausible
             }
@@ -300,12 +303,11 @@ impl Kind {
                 Branch | Call | Reconverge,
                 Divide | Atomic | Other | Shuffle | Vote | Barrier | Reconverge | Function(_),
             ) => Affinity::Helper,
-            (Vote | Shuffle | Load(_) | Fence, Atomic) | (Fence, Barrier)
+            (Vote | Shuffle | Load(_) | Fence, Atomic)
+            | (Fence, Barrier)
             | (Shuffle, Tensor | Load(_))
             | (Tensor, Load(_) | Store(_)) => Affinity::Helper,
-            (Fence | Wait, Load(_) | Store(_) | MemoryBarrier | Wait | Fence) => {
-                Affinity::Helper
-            }
+            (Fence | Wait, Load(_) | Store(_) | MemoryBarrier | Wait | Fence) => Affinity::Helper,
             (Vote, AsyncCopy | Tensor | Commit | MemoryBarrier | Shuffle)
             | (Branch, AsyncCopy | Tensor | Commit) => Affinity::Helper,
             (_, Other) | (Other | Reconverge | Nop, _) => Affinity::Helper,

@@ -15,8 +15,10 @@ mod wide;
 
 use smallvec::SmallVec;
 
-pub use convention::{argument_word, closes_region, frame_offset, is_absolute_jump, parameter_slot};
-pub use kind::{Affinity, Kind};
+pub use convention::{
+    argument_word, closes_region, frame_offset, is_absolute_jump, parameter_slot,
+};
+pub use kind::{Affinity, Kind, Space};
 pub use names::{Named, Symbols};
 pub use print::Print;
 
@@ -43,6 +45,10 @@ pub struct Effect {
 }
 
 impl Effect {
+    pub fn is_modelled(&self) -> bool {
+        !self.results.is_empty() || self.address.is_some() || !self.marks.is_empty()
+    }
+
     pub fn result(&self, register: Register, word: usize) -> Option<Print> {
         let found = self.results.iter().find(|each| (each.0, each.1.into()) == (register, word));
         found.map(|each| each.2)

@@ -59,6 +59,7 @@ pub struct Symbols {
     dynamic_shared: Print,
     /// Bytes of local variables; the frame beyond them holds spills.
     pub local_size: u32,
+    most_threads: Option<u32>,
 }
 
 impl Symbols {
@@ -68,7 +69,10 @@ impl Symbols {
             true => Named::Special("cluster_ctarank").print().shl(24) + Print::of(0x400),
             false => Print::ZERO,
         };
-        let mut symbols = Symbols::default();
+        let mut symbols = Symbols {
+            most_threads: ptx.most_threads.filter(|most| *most > 0),
+            ..Symbols::default()
+        };
         let mut shared_size = 0u32;
         for variable in &ptx.variables {
             let (base, size) = match ptx.str(variable.space) {
@@ -82,6 +86,12 @@ impl Symbols {
         }
         symbols.dynamic_shared = base + Print::of(shared_size.saturating_add(15) & !15);
         symbols
+    }
+
+    /// A special register by its PTX name, within the kernel's launch bounds.
+    pub(super) fn special(&self, name: &str) -> Print {
+        let bound = self.most_threads.filter(|_| name.starts_with("tid."));
+        Named::Special(name).print().map(|value| bound.map_or(value, |bound| value % bound))
     }
 
     /// The low word of a variable's address. Only shared memory has 32-bit addresses.

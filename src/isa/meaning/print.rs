@@ -105,6 +105,11 @@ impl Print {
         self.zip(other, |a, b| scramble(a).wrapping_add(b.wrapping_mul(0x2c1b_3c6d)))
     }
 
+    /// The same for predicates, bit by bit.
+    pub fn blend(self, yes: Print, no: Print) -> Print {
+        self & yes | !self & no
+    }
+
     /// `yes` in the runs where this predicate holds, else `no`.
     pub fn select(self, yes: Print, no: Print) -> Print {
         // The parity of 31 bits flips with negation and is unbiased even after many ANDs.
@@ -188,8 +193,7 @@ impl Print {
             Test::Less | Test::LessOrEqual => self.precedes(other),
             Test::Greater | Test::GreaterOrEqual => !self.precedes(other),
         };
-        let equal = self.compare(Test::Equal, other);
-        equal & low | !equal & unequal
+        self.compare(Test::Equal, other).blend(low, unequal)
     }
 
     /// The boolean function with this truth table, as `LOP3` has it.

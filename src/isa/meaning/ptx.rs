@@ -107,7 +107,7 @@ impl Ptx<'_> {
             OperandKind::Float(value) => Wide::of((value as f32).to_bits().into()),
             OperandKind::Special if text == "WARP_SZ" => Wide::of(32),
             OperandKind::Special => Wide::extend(
-                Named::Special(text.trim_start_matches('%').trim_end_matches("64")).print(),
+                self.machine.symbols.special(text.trim_start_matches('%').trim_end_matches("64")),
                 false,
             ),
             OperandKind::Memory(address) => Wide::extend(self.address(address), false),

@@ -91,6 +91,9 @@ impl Ptx<'_> {
                 let operand = if from.bits == 64 { source.joined() } else { source.low };
                 self.set_lanes(|_, _| Real::hashed(operand, "real").converted(format(to)));
             }
+            (true, true) if to.bits == 32 && self.modifiers.last() == Some(&"bf16") => {
+                self.set_word(0, self.source(0).low.shl(16))
+            }
             (true, true) => self.set_lanes(|ptx, lane| {
                 // Of two sources, the first goes to the upper half.
                 let value = match ptx.sources.len() {

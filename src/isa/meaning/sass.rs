@@ -105,7 +105,9 @@ impl<'a> Sass<'a> {
             OperandKind::Constant { bank, address } => self.constant(bank, address, word),
             OperandKind::Memory(address) => self.address(operand, address),
             OperandKind::Special if self.text(operand) == "SRZ" || word > 0 => Print::ZERO,
-            OperandKind::Special => Named::Special(&special_in_ptx(self.text(operand))).print(),
+            OperandKind::Special => {
+                self.machine.symbols.special(&special_in_ptx(self.text(operand)))
+            }
             OperandKind::Symbol | OperandKind::Other => {
                 self.is_blind.set(true);
                 Print::ZERO.hashed(self.text(operand))
@@ -209,7 +211,7 @@ impl<'a> Sass<'a> {
     fn copy(&mut self) {
         let Some(source) = self.sources.last().copied() else { return };
         let source = if self.base.starts_with("MOV") { self.sources[0] } else { source };
-        if self.base != "B2R" {
+        if self.base != "P2R" {
             (0..self.result_words()).for_each(|word| self.set_word(word, self.word(source, word)));
         }
     }
@@ -240,8 +242,19 @@ impl<'a> Sass<'a> {
         let address = self.source(0);
         self.effect.address = Some(address);
         if self.instruction.opcode.class != Class::Barrier {
-            let data = self.source(1).extend(self.narrowness().0, false);
-            self.effect.store(address, [data].into_iter());
+            let touched = accesses(self.function, self.instruction);
+            let data = touched
+                .iter()
+                .rfind(|each| !each.register.is_predicate())
+                .filter(|_| self.instruction.opcode.class.is_store());
+            let is_wide = self.has("64") || self.has("128");
+            let count = data.filter(|_| is_wide).map_or(1, |data| data.count.into());
+            let word = |word| self.sources.get(1).map_or(Print::ZERO, |data| self.word(data, word));
+            let words: SmallVec<[Print; 4]> =
+                (0..count).map(|index| word(index).extend(self.narrowness().0, false)).collect();
+            self.effect.store(address, words.into_iter());
+            // Stores that were merged take the place of the last.
+            self.effect.marks.reverse();
         }
         if self.instruction.opcode.class == Class::Atomic {
             self.set_pair(Wide::hashed(address, "atomic"));

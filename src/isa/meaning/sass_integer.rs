@@ -70,8 +70,21 @@ impl Sass<'_> {
             "R2P" => return self.spread(a),
             "SEL" | "FSEL" => condition.select(self.chosen(0), self.chosen(1)),
             "ICMP" => c.compare(self.test().unwrap_or(Test::Equal), Print::ZERO).select(a, b),
-            "IMNMX" | "VIMNMX" => a.extreme(b, condition),
-            "VIMNMX3" => a.extreme(b, condition).extreme(c, condition),
+            "IMNMX" | "VIMNMX" | "VIMNMX3" => {
+                let sources = &[a, b, c][..if self.base.ends_with('3') { 3 } else { 2 }];
+                let extreme = |part: &dyn Fn(Print) -> Print| {
+                    sources[1..]
+                        .iter()
+                        .fold(part(a), |so_far, next| so_far.extreme(part(*next), condition))
+                };
+                let half =
+                    |shift| extreme(&|source| source.shr(shift).extend(16, self.has("S16x2")));
+                if self.has("S16x2") || self.has("U16x2") {
+                    half(0).pack(half(16))
+                } else {
+                    extreme(&|source| source)
+                }
+            }
             "VIADDMNMX" => (a + b).extreme(c, condition),
             "IABS" => a.magnitude(),
             "PRMT" => a.permute(c, b),

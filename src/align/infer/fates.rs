@@ -1,0 +1,97 @@
+//! Stage 7: where the work of a PTX instruction went, in case it has no SASS of its own.
+
+use super::Verdict;
+use super::evidence::Trace;
+use super::nearby::Nearby;
+use super::program::{Program, StepId};
+use crate::align::Fate;
+use crate::isa::meaning::Kind;
+
+/// For each PTX step: `Folded`, `Removed` or `Unknown`.
+pub fn explain(
+    sass: &Program,
+    nearby: &Nearby,
+    trace: &Trace,
+    verdicts: &[Option<Verdict>],
+) -> Vec<Fate> {
+    let (ptx, values) = (nearby.ptx, nearby.values);
+    let index = |step: StepId| sass.steps[step].instruction as u32;
+    // The first SASS instruction that came from each step, and the first that has each value.
+    let mut own = vec![None; ptx.steps.len()];
+    let mut holder = vec![None; values.classes.len()];
+    for step in (0..sass.steps.len()).rev() {
+        verdicts[step].into_iter().for_each(|verdict| own[verdict.label] = Some(index(step)));
+        let results =
+            sass.steps[step].outputs.clone().filter(|word| trace.print(*word).is_telling());
+        let classes = results
+            .filter_map(|word| trace.words[word].class)
+            .chain(trace.steps[step].merged.iter().copied());
+        classes.for_each(|class| holder[class] = Some(index(step)));
+    }
+    let mut merged_into = vec![None; ptx.steps.len()];
+    for (class, holder) in values.classes.iter().zip(holder).filter(|(_, holder)| holder.is_some())
+    {
+        class.steps.iter().for_each(|step| merged_into[*step] = merged_into[*step].or(holder));
+    }
+
+    let is_needed = needed(ptx);
+    let mut hosts = own;
+    for step in (0..ptx.steps.len()).rev() {
+        let Some(kind) =
+            Some(ptx.steps[step].kind).filter(|_| hosts[step].is_none() && is_needed[step])
+        else {
+            continue;
+        };
+        let merging =
+            ptx.steps[step].outputs.clone().take(1).flat_map(|word| nearby.step_readers(word));
+        let reader = ptx.direct_readers[step]
+            .iter()
+            .copied()
+            .chain(merging)
+            .find_map(|reader| hosts[reader]);
+        hosts[step] = match kind {
+            // A branch that became a predicate lives on in the first instruction that it guards.
+            Kind::Branch if ptx.steps[step].guard.is_some() => {
+                let next = ptx.blocks[ptx.steps[step].block].successors.iter();
+                next.flat_map(|block| ptx.blocks[*block].steps.clone().take(16))
+                    .find_map(|next| hosts[next])
+            }
+            _ if kind.is_pure() => merged_into[step].or(reader),
+            _ => merged_into[step],
+        };
+    }
+    let fate = |step: StepId| match (hosts[step], &ptx.steps[step]) {
+        (Some(host), _) => Fate::Folded(host),
+        (None, jump) if jump.kind == Kind::Branch && jump.inputs.is_empty() => Fate::Removed,
+        (None, _)
+            if !is_needed[step] || ptx.is_copy(step) && ptx.direct_readers[step].is_empty() =>
+        {
+            Fate::Removed
+        }
+        (None, _) => Fate::Unknown,
+    };
+    (0..ptx.steps.len()).map(fate).collect()
+}
+
+/// For each step, whether anything with an effect depends on it. A copy counts as needed.
+fn needed(ptx: &Program) -> Vec<bool> {
+    let has_effect =
+        |step: StepId| !ptx.steps[step].kind.is_pure() || ptx.steps[step].outputs.is_empty();
+    let mut is_needed: Vec<_> = (0..ptx.steps.len()).map(has_effect).collect();
+    let mut is_read = vec![false; ptx.words.len()];
+    let roots = (0..ptx.steps.len()).filter(|step| is_needed[*step]);
+    let mut pending: Vec<_> =
+        roots.flat_map(|step| ptx.inputs(step)).map(|input| input.word).collect();
+    while let Some(word) = pending.pop() {
+        if std::mem::replace(&mut is_read[word], true) {
+            continue;
+        }
+        pending.extend(ptx.words[word].choices());
+        if let Some(step) =
+            ptx.producer(word).filter(|step| !std::mem::replace(&mut is_needed[*step], true))
+        {
+            pending.extend(ptx.inputs(step).iter().map(|input| input.word));
+        }
+    }
+    is_needed
+}
