@@ -1,10 +1,76 @@
-use anyhow::{Result, bail};
+use std::io::IsTerminal;
 
-use super::Outcome;
+use anyhow::{Result, ensure};
+
+use super::options::Color;
+use super::session::Failures;
+use super::{Outcome, show};
+use crate::config::Config;
+use crate::tui::{self, Start};
+use crate::workspace::Workspace;
+use crate::workspace::grep::Request;
+
+/// A file of `samples/`, built in.
+macro_rules! sample {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../samples/", $name)))
+    };
+}
+
+const DEMO: [(&str, &str); 6] = [
+    sample!("basics.ptx"),
+    sample!("basics.sass"),
+    sample!("numeric.ptx"),
+    sample!("numeric.sass"),
+    sample!("tensor.ptx"),
+    sample!("tensor.sass"),
+];
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[group(id = "explore")]
+pub struct Args {
+    #[command(flatten)]
+    show: show::Args,
+    /// Open a built-in sample
+    #[arg(long, conflicts_with = "inputs")]
+    demo: bool,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    bail!("not built yet")
+pub fn run(Args { show, demo }: Args) -> Result<Outcome> {
+    let config = Config::load()?;
+    let workspace = if demo {
+        let mut workspace = show.inputs.common.workspace(vec!["demo".into()], &config)?;
+        workspace.settings.inputs.clear();
+        DEMO.iter().for_each(|(name, text)| workspace.add_text(name, text));
+        workspace
+    } else {
+        show.inputs.workspace(&config)?
+    };
+    let workspace = show.linking.apply(workspace);
+    if show.format.json || !std::io::stdout().is_terminal() {
+        return show::print(workspace, &show);
+    }
+    open(Start::Functions { workspace, unfolded: show.unfold }, &config, &show.format.color)
+}
+
+/// Opens the explorer on the list of what a search finds.
+pub fn open_hits(
+    workspace: Workspace,
+    config: &Config,
+    request: Request,
+    color: &Color,
+) -> Result<Outcome> {
+    ensure!(std::io::stdout().is_terminal(), "--explore needs a terminal on standard output");
+    open(Start::Hits { workspace, request }, config, color)
+}
+
+/// Runs the explorer, and then reports the bad inputs.
+pub fn open(start: Start, config: &Config, color: &Color) -> Result<Outcome> {
+    let ending = tui::explore(start, config, color.enabled())?;
+    let mut failures = Failures::default();
+    ending.errors.iter().for_each(|error| failures.report(error));
+    if let Some((workspace, catalog)) = &ending.nothing_selected {
+        ensure!(catalog.is_empty(), "no function matches {:?}", workspace.selection);
+    }
+    Ok(failures.outcome())
 }

@@ -1,10 +1,158 @@
-use anyhow::{Result, bail};
+use std::io::{IsTerminal, Write};
+
+use anyhow::Result;
+use serde::Serialize;
 
 use super::Outcome;
+use super::json::{self, Place};
+use super::map::{Mapped, statement};
+use super::options::{Format, Inputs, Linking};
+use super::session::Session;
+use crate::align::{Alignment, Fate};
+use crate::catalog::{Pair, display_name};
+use crate::config::Config;
+use crate::isa::Function;
+use crate::render::{Line, Listing, Role, alone, beside, counted, ties};
+use crate::workspace::{Effort, Workspace};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub linking: Linking,
+    #[command(flatten)]
+    pub format: Format,
+    /// Also show directives, unused labels and padding
+    #[arg(long)]
+    pub unfold: bool,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    bail!("not built yet")
+pub fn run(args: Args) -> Result<Outcome> {
+    let config = Config::load()?;
+    print(args.linking.apply(args.inputs.workspace(&config)?), &args)
+}
+
+pub fn print(workspace: Workspace, args: &Args) -> Result<Outcome> {
+    let session = Session::open(workspace);
+    let painter = args.format.color.painter()?;
+    let terminal = std::io::stdout().is_terminal().then(crossterm::terminal::size);
+    let width = terminal.and_then(Result::ok).map(|(width, _)| width.into());
+    session.print_each(&session.pairs()?, Effort::Exact, |pair, out| {
+        let Session { workspace, catalog, cancel, .. } = &session;
+        // The PTX is worth showing even where its SASS cannot be had.
+        let mapped = match pair.sass.map(|_| Mapped::load(&session, pair)).transpose() {
+            Err(error) if pair.ptx.is_some() => {
+                session.report(&error);
+                None
+            }
+            mapped => mapped?,
+        };
+        let alignment = mapped.as_ref().and_then(|mapped| mapped.alignment.as_ref());
+        let main = match &mapped {
+            Some(mapped) => mapped.sass.clone(),
+            None => workspace.load(catalog, pair.ptx.unwrap_or(pair.main()), cancel)?,
+        };
+        if args.format.json {
+            let Some(mapped) = &mapped else {
+                return unmapped(&session, pair, &main, &[], None, out);
+            };
+            mapped.write(0..main.instructions.len(), &args.format, out)?;
+            let mut sides = alignment.iter().flat_map(|it| it.ptx.iter().zip(&it.fates));
+            return sides.try_for_each(|(ptx, fates)| {
+                unmapped(&session, pair, ptx, fates, Some(&main), out)
+            });
+        }
+        let listing = Listing::new(vec![main], args.unfold);
+        painter.write(out, &heading(&session, pair, alignment))?;
+        let rows = match alignment {
+            Some(alignment) => beside(
+                &Listing::new(alignment.ptx.clone(), args.unfold),
+                &listing,
+                alignment,
+                width,
+            ),
+            None => alone(&listing).collect(),
+        };
+        rows.iter().try_for_each(|row| painter.write(out, row))?;
+        let ptx = alignment.iter().flat_map(|alignment| &alignment.ptx);
+        let problems: Vec<_> = ptx.chain(&listing.functions).flat_map(|it| &it.problems).collect();
+        if !problems.is_empty() {
+            let count = counted(problems.len(), "line");
+            painter.write(out, &Line::of(Role::Error, format!("{count} could not be read:")))?;
+        }
+        for problem in problems {
+            painter.write(
+                out,
+                &Line::of(Role::Error, format!("  {}: {}", problem.line, problem.message)),
+            )?;
+        }
+        Ok(writeln!(out)?)
+    })
+}
+
+fn heading(session: &Session, pair: Pair, alignment: Option<&Alignment>) -> Line {
+    let entry = session.catalog.entry(pair.main());
+    let mut files: Vec<_> = [pair.ptx, pair.sass]
+        .into_iter()
+        .flatten()
+        .map(|id| &session.catalog.entry(id).module)
+        .collect();
+    files.dedup();
+    let mut line = Line::of(Role::Title, display_name(&entry.name));
+    line.join(&Line::of(Role::Special, entry.arch.map_or(String::new(), |arch| arch.to_string())));
+    for module in files {
+        let name = module.name.as_ref().map_or(String::new(), |name| format!(" [{name}]"));
+        line.join(&Line::of(Role::Path, &module.file).with(Role::Faint, name));
+    }
+    line.join(&alignment.map(|it| ties::provenance(it, pair.ptx_is_newer)).unwrap_or_default());
+    line
+}
+
+/// A PTX instruction that no row of `map` has.
+#[derive(Serialize)]
+struct Unmapped<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    offset: Option<u32>,
+    text: Option<&'a str>,
+    ptx_file: Option<&'a str>,
+    ptx_line: u64,
+    ptx: String,
+    /// `folded` or `removed`.
+    fate: Option<&'static str>,
+    /// The offset of the SASS instruction that does its work.
+    folded_into: Option<u32>,
+}
+
+fn unmapped(
+    session: &Session,
+    pair: Pair,
+    ptx: &Function,
+    fates: &[Fate],
+    sass: Option<&Function>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    for (index, instruction) in ptx.instructions.iter().enumerate() {
+        let (fate, folded_into) = match fates.get(index) {
+            Some(Fate::Became(_)) => continue,
+            Some(&Fate::Folded(into)) => {
+                (Some("folded"), sass.and_then(|it| it.instructions[into as usize].offset))
+            }
+            Some(Fate::Removed) => (Some("removed"), None),
+            Some(Fate::Unknown) | None => (None, None),
+        };
+        let row = Unmapped {
+            place: Place::of(session.catalog.entry(pair.main())),
+            offset: None,
+            text: None,
+            ptx_file: pair.ptx.map(|id| &*session.catalog.entry(id).module.file),
+            ptx_line: ptx.line(instruction),
+            ptx: statement(ptx, instruction),
+            fate,
+            folded_into,
+        };
+        json::write_line(out, &row)?;
+    }
+    Ok(())
 }

@@ -29,11 +29,12 @@ impl Depth {
 pub struct Rgb(pub [u8; 3]);
 
 impl Rgb {
-    /// Asks the terminal for its background. One that cannot tell says so at once; the timeout
-    /// is for slow links.
+    /// Asks the terminal for its background. Most that cannot tell say so at once; the timeout
+    /// is for those that say nothing, and is long only where the link may be slow.
     pub fn of_terminal() -> Option<Self> {
         let mut options = QueryOptions::default();
-        options.timeout = Duration::from_millis(400);
+        let is_remote = std::env::var_os("SSH_CONNECTION").is_some();
+        options.timeout = Duration::from_millis(if is_remote { 500 } else { 30 });
         let colour = terminal_colorsaurus::background_color(options).ok()?;
         Some(Rgb(colour.scale_to_8bit().into()))
     }

@@ -157,6 +157,15 @@ impl Line {
         self.fit(width - right.width()).then(&right)
     }
 
+    /// Wrapped, with all lines but the first indented.
+    pub fn hang(&self, width: usize, indent: usize) -> Vec<Line> {
+        let first = self.wrap(width).swap_remove(0);
+        let rest = self.slice(first.text.len()..self.text.len()).wrap(width.saturating_sub(indent));
+        let indented = rest.into_iter().filter(|line| !line.is_empty());
+        let margin = Line::default().fit(indent);
+        std::iter::once(first).chain(indented.map(|line| margin.clone().then(&line))).collect()
+    }
+
     /// Broken into lines of at most `width` cells, at blanks where there are any.
     pub fn wrap(&self, width: usize) -> Vec<Line> {
         let (mut lines, mut start) = (Vec::new(), 0);

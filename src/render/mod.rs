@@ -1,15 +1,26 @@
 //! Rows of role-tagged text and the themes that colour them, for the explorer and the commands.
 
+mod arrows;
+mod beside;
 mod colour;
 mod highlight;
 mod line;
+mod listing;
+mod numbers;
 mod painter;
 mod role;
+mod source;
 mod theme;
+pub mod ties;
 
+pub use arrows::Arrows;
+pub use beside::{alone, beside};
 pub use colour::{Depth, Rgb};
 pub use highlight::highlight;
 pub use line::Line;
+pub use listing::{At, Item, Listing, shown};
+pub use numbers::{counted, figure};
 pub use painter::{Painter, wants_colour};
 pub use role::{Backdrop, Mark, Role};
+pub use source::{highlighted_source, plain_source};
 pub use theme::Theme;

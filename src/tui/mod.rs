@@ -1,1 +1,77 @@
-//! The explorer.
+//! The explorer. `update` takes the state and an event and asks for effects; `draw` only reads;
+//! whatever could take more than a moment is a job.
+
+mod draw;
+mod jobs;
+mod keys;
+mod runtime;
+mod state;
+mod terminal;
+mod update;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use ratatui::layout::Rect;
+
+use crate::catalog::Catalog;
+use crate::config::Config;
+use crate::render::{Depth, Rgb, Theme};
+use crate::toolchain;
+use crate::workspace::Workspace;
+use crate::workspace::grep::Request;
+use keys::Keymap;
+use runtime::Runtime;
+use state::{App, Index, Options};
+
+/// What the explorer opens on.
+pub enum Start {
+    /// The first function or, if there are many, the picker.
+    Functions { workspace: Workspace, unfolded: bool },
+    /// The list of what a search finds.
+    Hits { workspace: Workspace, request: Request },
+}
+
+/// How a run of the explorer ended.
+pub struct Ending {
+    /// One for each bad input.
+    pub errors: Vec<Arc<anyhow::Error>>,
+    /// What was read, if it held no function to show.
+    pub nothing_selected: Option<(Arc<Workspace>, Catalog)>,
+}
+
+/// Runs the explorer on the terminal. A signal that ends it ends the process, once all is tidy.
+pub fn explore(start: Start, config: &Config, coloured: bool) -> Result<Ending> {
+    let in_config = || Config::path().unwrap_or_default().display().to_string();
+    let keymap = Keymap::new(&config.keys).with_context(in_config)?;
+    let mut options = Options::with_columns(config.columns.as_deref()).with_context(in_config)?;
+    let (width, height) = crossterm::terminal::size().context("no terminal")?;
+    let (mut workspace, request) = match start {
+        Start::Functions { workspace, unfolded } => {
+            options.unfolded = unfolded;
+            (workspace, None)
+        }
+        Start::Hits { workspace, request } => (workspace, Some(request)),
+    };
+    workspace.settings.interactive = true;
+    toolchain::leave_signals_to_caller();
+    let mut app = App::new(
+        Index::empty(Arc::new(workspace)),
+        keymap,
+        options,
+        Rect::new(0, 0, width, height),
+    );
+    app.begin();
+    request.into_iter().for_each(|request| app.search_all(request));
+    let mut runtime = Runtime::start(app)?;
+    let depth = if coloured { Depth::of_terminal() } else { Depth::None };
+    let theme = Theme::new(config.theme.as_deref(), depth, Rgb::of_terminal)?;
+    let signal = runtime.run(&theme)?;
+    let Index { inputs, errors, .. } = runtime.app.index.clone();
+    let is_empty = runtime.app.index.count() == 0 && runtime.app.index.progress.is_none();
+    drop(runtime);
+    if let Some(signal) = signal {
+        signal_hook::low_level::emulate_default_handler(signal)?;
+    }
+    Ok(Ending { errors, nothing_selected: is_empty.then_some((inputs.workspace, inputs.catalog)) })
+}

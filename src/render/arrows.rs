@@ -1,0 +1,148 @@
+//! Branches drawn in the gutter.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::{At, Line, Listing, Role};
+use crate::isa::Transfer;
+
+/// More would cost the code its room. A branch with no lane still has its ends marked.
+const MOST_LANES: usize = 4;
+
+/// The branches within a listing, by item.
+#[derive(Debug, Default)]
+pub struct Arrows {
+    /// Every branch, call and reconvergence mark as (destination, source), sorted.
+    references: Vec<(usize, usize)>,
+    /// Branches only, as (source, destination), sorted.
+    branches: Vec<(usize, usize)>,
+    destinations: Vec<usize>,
+    /// Nearest the code first. The branches to one item share a line, keyed by its first item.
+    lanes: Vec<BTreeMap<usize, Bundle>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Bundle {
+    first: usize,
+    last: usize,
+    destination: usize,
+}
+
+fn with_first(pairs: &[(usize, usize)], first: usize) -> impl Iterator<Item = usize> {
+    let rest = &pairs[pairs.partition_point(|pair| pair.0 < first)..];
+    rest.iter().take_while(move |pair| pair.0 == first).map(|pair| pair.1)
+}
+
+impl Arrows {
+    pub fn of(listing: &Listing) -> Self {
+        let (mut branches, mut references) = (Vec::new(), Vec::new());
+        for from in 0..listing.items().len() {
+            let Some(at) = listing.instruction(from) else { continue };
+            let (function, instruction) = listing.get(at);
+            let is_drawn = !matches!(instruction.opcode.transfer, Transfer::Mark | Transfer::Call);
+            for target in function.local_targets(instruction) {
+                let to = listing.index_of(At { instruction: target as u32, ..at });
+                references.push((to, from));
+                branches.extend((is_drawn && to != from).then_some((from, to)));
+            }
+        }
+        Arrows::new(branches, references, MOST_LANES)
+    }
+
+    /// `branches` are in the order of their sources.
+    pub fn new(
+        branches: Vec<(usize, usize)>,
+        mut references: Vec<(usize, usize)>,
+        lanes: usize,
+    ) -> Self {
+        references.sort_unstable();
+        references.dedup();
+        let mut bundles = BTreeMap::new();
+        for &(from, to) in &branches {
+            let bundle =
+                bundles.entry(to).or_insert(Bundle { first: to, last: to, destination: to });
+            (bundle.first, bundle.last) = (bundle.first.min(from), bundle.last.max(from));
+        }
+        let destinations = bundles.keys().copied().collect();
+        let mut arrows = Arrows { references, branches, destinations, lanes: Vec::new() };
+        let mut bundles: Vec<_> = bundles.into_values().collect();
+        bundles.sort_by_key(|bundle| bundle.last - bundle.first);
+        bundles.into_iter().for_each(|bundle| arrows.place(bundle, lanes));
+        arrows
+    }
+
+    fn place(&mut self, bundle: Bundle, lanes: usize) {
+        let is_free = |lane: &BTreeMap<_, _>| meeting(lane, bundle.first..=bundle.last).is_none();
+        match self.lanes.iter().position(is_free) {
+            Some(lane) => drop(self.lanes[lane].insert(bundle.first, bundle)),
+            None if self.lanes.len() < lanes => {
+                self.lanes.push(BTreeMap::from([(bundle.first, bundle)]));
+            }
+            None => {}
+        }
+    }
+
+    /// The items that branch to, call or name `index`.
+    pub fn references_to(&self, index: usize) -> impl Iterator<Item = usize> {
+        with_first(&self.references, index)
+    }
+
+    /// The gutter of a row that is put in just above an item.
+    pub fn between(&self, index: usize, lanes: usize) -> Line {
+        let passes = |lane| meeting(lane, index..=index).is_some_and(|bundle| bundle.first < index);
+        let lanes = self.lanes.iter().take(lanes).rev();
+        Line::of(
+            Role::Faint,
+            lanes.map(|lane| if passes(lane) { '│' } else { ' ' }).collect::<String>(),
+        )
+    }
+
+    /// The gutter of one item, in at most `lanes` lanes and a column of arrowheads. Lines that
+    /// start or end at `cursor` stand out.
+    pub fn gutter(&self, index: usize, lanes: usize, cursor: Option<usize>) -> Line {
+        let mut line = Line::default();
+        if self.branches.is_empty() {
+            return line;
+        }
+        let leads_to = |from, to| with_first(&self.branches, from).any(|each| each == to);
+        let role_of = |destination| match cursor {
+            Some(cursor) if cursor == destination || leads_to(cursor, destination) => Role::Accent,
+            _ => Role::Faint,
+        };
+        let mut across = None;
+        for lane in self.lanes.iter().take(lanes).rev() {
+            let bundle = meeting(lane, index..=index);
+            let turn = bundle.filter(|b| index == b.destination || leads_to(index, b.destination));
+            match (turn, bundle, across) {
+                (Some(bundle), ..) => {
+                    let glyphs = if across.is_some() {
+                        ["┬", "┴", "┼"]
+                    } else {
+                        ["╭", "╰", "├"]
+                    };
+                    let end = [bundle.first, bundle.last].iter().position(|&end| end == index);
+                    let role = role_of(bundle.destination);
+                    line.push(role, glyphs[end.unwrap_or(2)]);
+                    across = across.filter(|&role| role == Role::Accent).or(Some(role));
+                }
+                (None, _, Some(role)) => line.push(role, "─"),
+                (None, Some(bundle), None) => line.push(role_of(bundle.destination), "│"),
+                (None, None, None) => line.push(Role::Plain, " "),
+            }
+        }
+        let is_destination = self.destinations.binary_search(&index).is_ok();
+        match (is_destination, across, with_first(&self.branches, index).next()) {
+            (true, ..) if leads_to(index, index) => line.push(role_of(index), "↺"),
+            (true, ..) => line.push(role_of(index), "→"),
+            (false, Some(role), _) => line.push(role, "─"),
+            (false, None, Some(to)) => line.push(role_of(to), if to < index { "↑" } else { "↓" }),
+            (false, None, None) => line.push(Role::Plain, " "),
+        }
+        line
+    }
+}
+
+fn meeting(lane: &BTreeMap<usize, Bundle>, items: RangeInclusive<usize>) -> Option<Bundle> {
+    let (_, bundle) = lane.range(..=*items.end()).next_back()?;
+    (bundle.last >= *items.start()).then_some(*bundle)
+}

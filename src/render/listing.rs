@@ -1,0 +1,272 @@
+//! The rows that a pane shows of one or more functions.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Line, Role, counted, highlight};
+use crate::catalog::short_name;
+use crate::isa::{Function, Instruction, Language, RowKind};
+use crate::text::{Span, printable, push_collapsed};
+
+/// An instruction of one of a listing's functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct At {
+    pub function: u32,
+    pub instruction: u32,
+}
+
+impl At {
+    /// An instruction of the first function, which in SASS is the only one.
+    pub fn main(instruction: usize) -> Self {
+        At { function: 0, instruction: instruction as u32 }
+    }
+
+    pub fn index(self) -> usize {
+        self.instruction as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    /// One of `Function::rows`.
+    Row { function: u32, row: u32 },
+    /// The name of a callee, above its rows.
+    Heading(u32),
+    /// Stands for this many instructions, described by the text.
+    Fold(usize, &'static str),
+    /// Faces a row that only the other side of a diff has.
+    Gap,
+}
+
+/// Rows are cut at this many bytes, far beyond any real statement.
+const LONGEST_ROW: usize = 1 << 14;
+
+#[derive(Debug)]
+pub struct Listing {
+    pub functions: Vec<Arc<Function>>,
+    items: Vec<Item>,
+    /// What every item shows, a line each.
+    text: String,
+    starts: Vec<usize>,
+    /// For each function's rows: the item that shows it or, if it is hidden, the next one.
+    places: Vec<Vec<u32>>,
+    number_width: usize,
+}
+
+/// `text` as a row shows it: on one line, with single blanks.
+pub fn shown(text: &str) -> String {
+    let mut collapsed = Vec::new();
+    push_collapsed(&mut collapsed, text[..text.floor_char_boundary(LONGEST_ROW)].as_bytes());
+    printable(&String::from_utf8_lossy(&collapsed)).into_owned()
+}
+
+/// What to show of a function: all of it, or its code and comments.
+fn items_of(function: &Function, number: u32, unfolded: bool) -> Vec<Item> {
+    let padding = function.padding_start();
+    let mut is_target = vec![false; function.instructions.len() + 1];
+    for instruction in &function.instructions[..padding] {
+        function.local_targets(instruction).for_each(|target| is_target[target] = true);
+    }
+    let (mut items, mut next) = (Vec::with_capacity(function.rows.len()), 0);
+    for (row, index) in function.rows.iter().zip(0..) {
+        let is_shown = match row.kind {
+            RowKind::Instruction(instruction) => {
+                next = instruction as usize + 1;
+                if next == padding + 1 && !unfolded {
+                    let count = function.instructions.len() - padding;
+                    items.push(Item::Fold(count, "of padding"));
+                }
+                next <= padding
+            }
+            // Compilers leave many labels that only debug information refers to.
+            RowKind::Label => is_target[next] || !function.str(row.span).starts_with(['$', '.']),
+            RowKind::Directive => false,
+            RowKind::Comment | RowKind::Unreadable => true,
+        };
+        if is_shown || unfolded {
+            items.push(Item::Row { function: number, row: index });
+        }
+    }
+    items
+}
+
+impl Listing {
+    /// A function and its callees, one after another.
+    pub fn new(functions: Vec<Arc<Function>>, unfolded: bool) -> Self {
+        let mut items = Vec::new();
+        for (function, number) in functions.iter().zip(0..) {
+            items.extend((number > 0).then_some(Item::Heading(number)));
+            items.extend(items_of(function, number, unfolded));
+        }
+        Listing::of_items(functions, items)
+    }
+
+    /// `items` must keep the order of the functions and of their rows.
+    pub fn of_items(functions: Vec<Arc<Function>>, mut items: Vec<Item>) -> Self {
+        if items.is_empty() {
+            items.push(Item::Fold(0, "in this function"));
+        }
+        let mut places = vec![Vec::new(); functions.len()];
+        let mut after_last = vec![0; functions.len()];
+        let (mut text, mut starts) = (String::new(), Vec::with_capacity(items.len() + 1));
+        for (item, index) in items.iter().zip(0..) {
+            starts.push(text.len());
+            match *item {
+                Item::Row { function, row } => {
+                    let (function, row) = (function as usize, row as usize);
+                    places[function].resize(row, after_last[function]);
+                    places[function].push(index);
+                    after_last[function] = index + 1;
+                    push_row(&mut text, &functions[function], row);
+                }
+                Item::Heading(function) => {
+                    after_last[function as usize] = index;
+                    text.push_str(&shown(&short_name(&functions[function as usize].name, 90)));
+                }
+                Item::Fold(..) | Item::Gap => {}
+            }
+            text.push('\n');
+        }
+        starts.push(text.len());
+        for ((places, function), after_last) in places.iter_mut().zip(&functions).zip(after_last) {
+            places.resize(function.rows.len(), after_last.min(items.len() as u32 - 1));
+        }
+        let last_numbers = functions.iter().filter_map(|function| {
+            Some(number(function, function.instructions.last()?.row as usize).len())
+        });
+        let number_width = last_numbers.max().unwrap_or(0);
+        Listing { functions, items, text, starts, places, number_width }
+    }
+
+    /// The first function; the rest are its callees.
+    pub fn main(&self) -> &Function {
+        &self.functions[0]
+    }
+
+    pub fn language(&self) -> Language {
+        self.main().language
+    }
+
+    /// There is always at least one.
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    pub fn text(&self, index: usize) -> &str {
+        &self.text[self.starts[index]..self.starts[index + 1] - 1]
+    }
+
+    /// The function and the index of the row that an item shows.
+    pub fn row(&self, index: usize) -> Option<(&Function, usize)> {
+        match self.items[index] {
+            Item::Row { function, row } => Some((&self.functions[function as usize], row as usize)),
+            _ => None,
+        }
+    }
+
+    pub fn instruction(&self, index: usize) -> Option<At> {
+        let Item::Row { function, row } = self.items[index] else { return None };
+        match self.functions[function as usize].rows[row as usize].kind {
+            RowKind::Instruction(instruction) => Some(At { function, instruction }),
+            _ => None,
+        }
+    }
+
+    /// The instruction of an item, else the next one, else the last.
+    pub fn instruction_near(&self, index: usize) -> Option<At> {
+        (index..self.items.len()).chain((0..index).rev()).find_map(|each| self.instruction(each))
+    }
+
+    pub fn get(&self, at: At) -> (&Function, &Instruction) {
+        let function = &*self.functions[at.function as usize];
+        (function, &function.instructions[at.index()])
+    }
+
+    pub fn index_of_row(&self, function: u32, row: usize) -> usize {
+        let index = self.places.get(function as usize).and_then(|places| places.get(row));
+        index.map_or(0, |&index| index as usize)
+    }
+
+    pub fn index_of(&self, at: At) -> usize {
+        self.index_of_row(at.function, self.get(at).1.row as usize)
+    }
+
+    /// Where a part of an instruction is in the text of its item.
+    pub fn range_of(&self, at: At, part: Span) -> Range<usize> {
+        let (function, instruction) = self.get(at);
+        let length = |span: Span| shown(function.text.get(span.range()).unwrap_or("")).len();
+        let end = length(instruction.span.through(part));
+        end.saturating_sub(length(part))..end
+    }
+
+    /// What people call an instruction's place: `00a0`, or `line 12`.
+    pub fn address(&self, at: At) -> String {
+        let (function, instruction) = self.get(at);
+        match instruction.offset {
+            Some(offset) => format!("{offset:04x}"),
+            None => format!("line {}", function.line(instruction)),
+        }
+    }
+
+    /// The offset or line of an item, all of one width.
+    pub fn number(&self, index: usize) -> String {
+        let text = self.row(index).map(|(function, row)| number(function, row));
+        format!("{:>1$}", text.unwrap_or_default(), self.number_width)
+    }
+
+    /// An item's text, highlighted.
+    pub fn code(&self, index: usize) -> Line {
+        let text = self.text(index);
+        let Some((function, row)) = self.row(index) else {
+            return match self.items[index] {
+                Item::Fold(count, what) => {
+                    Line::of(Role::Faint, format!("⋯ {} {what}", counted(count, "instruction")))
+                }
+                _ => Line::of(Role::Title, text),
+            };
+        };
+        match function.rows[row].kind {
+            RowKind::Instruction(instruction) => {
+                let at = self.instruction(index).unwrap_or_default();
+                let span = function.instructions[instruction as usize].span;
+                let end = text.floor_char_boundary(self.range_of(at, span).end);
+                let mut line = Line::default();
+                highlight(&mut line, function.language, &text[..end]);
+                line.with(Role::Comment, &text[end..])
+            }
+            RowKind::Label => Line::of(Role::Label, text),
+            RowKind::Comment => Line::of(Role::Comment, text),
+            RowKind::Directive => Line::of(Role::Directive, text),
+            RowKind::Unreadable => Line::of(Role::Error, text),
+        }
+    }
+}
+
+fn push_row(text: &mut String, function: &Function, row: usize) {
+    let row = function.rows[row];
+    match row.kind {
+        RowKind::Instruction(index) => {
+            let instruction = &function.instructions[index as usize];
+            text.push_str(&shown(function.str(instruction.span)));
+            if !instruction.note.is_empty() {
+                text.push_str("  ");
+                text.push_str(&shown(function.str(instruction.note)));
+            }
+        }
+        kind => {
+            text.push_str(&shown(function.str(row.span)));
+            text.extend((kind == RowKind::Label).then_some(':'));
+        }
+    }
+}
+
+fn number(function: &Function, row: usize) -> String {
+    let row = function.rows[row];
+    match row.kind {
+        RowKind::Instruction(index) => match function.instructions[index as usize].offset {
+            Some(offset) => format!("{offset:04x}"),
+            None => row.line.to_string(),
+        },
+        _ => String::new(),
+    }
+}

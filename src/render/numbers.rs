@@ -1,0 +1,35 @@
+//! Numbers as people read them.
+
+/// `1 match`, `1,200 instructions`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", indicatif::HumanCount(count as u64))
+}
+
+/// A measurement in five cells: `0.25`, `1234`, `56.8k`, `2.1M`.
+pub fn figure(value: f64) -> String {
+    let units = [(1e12_f64, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let unit = units.into_iter().find(|(size, _)| value.abs() >= size.max(1e4) * 0.9995);
+    match unit.map(|(size, unit)| (value / size, unit)) {
+        Some((scaled, unit)) if scaled.abs() < 99.95 => format!("{scaled:.1}{unit}"),
+        Some((scaled, unit)) => format!("{scaled:.0}{unit}"),
+        None if value.fract() == 0.0 || value.abs() >= 99.99 => format!("{value:.0}"),
+        None if value.abs() < 0.01 => format!("{value:.0e}"),
+        None => format!("{value:.2}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_fit_their_column_and_small_ones_are_not_zero() {
+        let shown = [0.0, 0.25, 0.0004, 1234.0, 56_789.0, 999_999.0, 2.1e9].map(figure);
+        assert_eq!(shown, ["0", "0.25", "4e-4", "1234", "56.8k", "1.0M", "2.1G"]);
+    }
+}

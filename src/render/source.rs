@@ -1,0 +1,85 @@
+//! CUDA, Python and other sources, parsed by syntect.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use syntect::easy::ScopeRangeIterator;
+use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
+
+use super::{Line, Role};
+
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_nonewlines);
+
+/// The first that fits the innermost scope wins.
+static ROLES: LazyLock<Vec<(Scope, Role)>> = LazyLock::new(|| {
+    let roles = [
+        ("comment", Role::Comment),
+        ("string", Role::Text),
+        ("constant", Role::Number),
+        ("keyword.operator", Role::Special),
+        ("keyword", Role::Keyword),
+        ("storage.type", Role::Type),
+        ("storage", Role::Keyword),
+        ("support.type", Role::Type),
+        ("support.function", Role::Opcode),
+        ("entity.name.function", Role::Accent),
+        ("entity.name", Role::Type),
+        ("variable.function", Role::Opcode),
+        ("variable.annotation", Role::Special),
+    ];
+    roles.iter().filter_map(|(scope, role)| Some((Scope::new(scope).ok()?, *role))).collect()
+});
+
+/// The parser's regexes can take seconds on a generated line.
+const LONGEST_PARSED: usize = 2000;
+
+fn expanded(line: &str) -> String {
+    line.replace('\t', "    ")
+}
+
+/// The lines of a source file with no highlighting, which is slow.
+pub fn plain_source(text: &str) -> Vec<Line> {
+    text.lines().map(|line| Line::of(Role::Plain, expanded(line))).collect()
+}
+
+/// The lines of a source file, highlighted one at a time. What has no syntax of its own, such as
+/// `.cu` and `.cuh`, is read as C++.
+pub fn highlighted_source<'a>(path: &str, text: &'a str) -> impl Iterator<Item = Line> + use<'a> {
+    let extension = Path::new(path).extension().and_then(|extension| extension.to_str());
+    let syntax = [extension.filter(|&extension| extension != "h"), Some("cpp")]
+        .into_iter()
+        .find_map(|extension| SYNTAXES.find_syntax_by_extension(extension?));
+    let mut parser = ParseState::new(syntax.unwrap_or_else(|| SYNTAXES.find_syntax_plain_text()));
+    let mut stack = ScopeStack::new();
+    text.lines().map(move |text| {
+        let text = expanded(text);
+        let parsed = (text.len() <= LONGEST_PARSED).then(|| parser.parse_line(&text, &SYNTAXES));
+        let steps = parsed.and_then(Result::ok).unwrap_or_default();
+        let mut line = Line::default();
+        for (range, step) in ScopeRangeIterator::new(&steps, &text) {
+            let role = stack.apply(step).ok().and_then(|()| role_of(&stack));
+            line.push(role.unwrap_or_default(), &text[range]);
+        }
+        line
+    })
+}
+
+fn role_of(stack: &ScopeStack) -> Option<Role> {
+    stack.as_slice().iter().rev().find_map(|&scope| {
+        ROLES.iter().find(|(prefix, _)| prefix.is_prefix_of(scope)).map(|(_, role)| *role)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuda_is_read_as_cpp_and_python_as_itself() {
+        let role =
+            |path, text| highlighted_source(path, text).last().unwrap().spans().last().unwrap().1;
+        assert_eq!(role("k.cu", "/* a\nb */"), Role::Comment);
+        assert_eq!(role("k.py", "x = 1 # one"), Role::Comment);
+        assert_eq!(role("k.cuh", "\treturn"), Role::Keyword);
+    }
+}

@@ -1,0 +1,85 @@
+//! How an alignment is shown: bands beside rows, and words for what has no band.
+
+use super::{At, Line, Role};
+use crate::align::{Alignment, Fate};
+use crate::isa::{Function, Language};
+
+/// The band that a PTX instruction shares with its SASS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tie {
+    pub ptx: At,
+    pub sure: bool,
+}
+
+impl Tie {
+    pub fn of(alignment: &Alignment, language: Language, at: At) -> Option<Self> {
+        let link = |sass: u32| alignment.links[sass as usize];
+        match language {
+            Language::Sass => link(at.instruction).map(|link| Tie {
+                ptx: At { function: link.function, instruction: link.instruction },
+                sure: link.sure,
+            }),
+            Language::Ptx => match fate(alignment, at) {
+                Fate::Became(sass) => {
+                    let sure = sass.iter().any(|&sass| link(sass).is_some_and(|link| link.sure));
+                    Some(Tie { ptx: at, sure })
+                }
+                _ => None,
+            },
+        }
+    }
+
+    /// One cell: solid when sure, dotted when not, and wider in the cursor's group.
+    pub fn band(tie: Option<Tie>, is_current: bool) -> Line {
+        let Some(tie) = tie else { return Line::of(Role::Plain, ' ') };
+        let glyph = match (tie.sure, is_current) {
+            (true, false) => '▌',
+            (true, true) => '█',
+            (false, false) => '┊',
+            (false, true) => '░',
+        };
+        Line::of(Role::Band(tie.ptx.instruction), glyph)
+    }
+}
+
+pub fn fate(alignment: &Alignment, ptx: At) -> &Fate {
+    &alignment.fates[ptx.function as usize][ptx.index()]
+}
+
+/// The instructions of the other language that do this one's work.
+pub fn counterparts(alignment: &Alignment, language: Language, at: At) -> Vec<At> {
+    match language {
+        Language::Sass => Vec::from_iter(Tie::of(alignment, language, at).map(|tie| tie.ptx)),
+        Language::Ptx => match fate(alignment, at) {
+            Fate::Became(sass) => sass.iter().map(|&index| At::main(index as usize)).collect(),
+            Fate::Folded(sass) => vec![At::main(*sass as usize)],
+            Fate::Removed | Fate::Unknown => Vec::new(),
+        },
+    }
+}
+
+/// Where a PTX instruction with no SASS of its own went, if that is known.
+pub fn fate_note(alignment: &Alignment, sass: &Function, ptx: At) -> Option<String> {
+    match *fate(alignment, ptx) {
+        Fate::Folded(into) => Some(match sass.instructions[into as usize].offset {
+            Some(offset) => format!("folded into {offset:04x}"),
+            None => "folded".to_owned(),
+        }),
+        Fate::Removed => Some("removed".to_owned()),
+        Fate::Became(_) | Fate::Unknown => None,
+    }
+}
+
+/// How an alignment was obtained, and any reason to doubt it.
+pub fn provenance(alignment: &Alignment, ptx_is_newer: bool) -> Line {
+    let mut line = Line::default();
+    let doubt = match alignment {
+        _ if ptx_is_newer => Some("newer PTX, not its source"),
+        Alignment { mismatch: true, .. } => Some("PTX and SASS do not seem to match"),
+        Alignment { stale_table: true, .. } => Some("stale line table ignored"),
+        _ => None,
+    };
+    line.push(Role::Warning, doubt.unwrap_or(""));
+    line.join(&Line::of(Role::Faint, "aligned: ").with(Role::Plain, alignment.method.name()));
+    line
+}

@@ -1,0 +1,213 @@
+//! A pane of PTX or SASS.
+
+use ratatui::layout::Rect;
+
+use super::{Canvas, columns, pointer, short_path, with_matches};
+use crate::catalog::short_name;
+use crate::isa::{Language, Target, help};
+use crate::render::ties::{self, Tie};
+use crate::render::{At, Backdrop, Item, Line, Mark, Role, counted};
+use crate::review::mentions;
+use crate::tui::keys::Action;
+use crate::tui::state::{App, Pane, Side, View, inside};
+
+/// Notes in the margin line up this far into the code, where there is room.
+const NOTE_COLUMN: usize = 44;
+
+struct Drawing<'a> {
+    app: &'a App,
+    view: &'a View,
+    side: Side,
+    pane: &'a Pane,
+    area: Rect,
+}
+
+impl<'a> Drawing<'a> {
+    fn new(app: &'a App, view: &'a View, side: Side) -> Option<Self> {
+        Some(Drawing {
+            app,
+            view,
+            side,
+            pane: view.pane(side)?,
+            area: app.areas.panes[side as usize],
+        })
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, app: &App, view: &View, side: Side) {
+    let area = app.areas.panes[side as usize];
+    canvas.divide(area);
+    if let Some(drawing) = Drawing::new(app, view, side) {
+        drawing.title(canvas);
+        drawing.rows(canvas);
+    } else if let Some(failure) = &view.failures[side as usize] {
+        canvas.title(area, &Line::of(Role::Faint, view.side_name(side)), &Line::default());
+        let width = usize::from(area.width).saturating_sub(2);
+        let lines = failure.lines().flat_map(|text| Line::of(Role::Warning, text).wrap(width));
+        canvas.lines(inside(inside(area)), &lines.collect::<Vec<_>>());
+    }
+}
+
+/// How many cells into its pane the code starts.
+pub fn code_column(app: &App, view: &View, side: Side) -> Option<usize> {
+    let drawing = Drawing::new(app, view, side)?;
+    Some(drawing.margin(drawing.pane.viewport.cursor, false).width())
+}
+
+impl Drawing<'_> {
+    fn title(&self, canvas: &mut Canvas) {
+        let (listing, entry) = (self.pane.listing(), self.pane.code.entry());
+        let problems: usize =
+            listing.functions.iter().map(|function| function.problems.len()).sum();
+        let key = self.app.keymap.key(Action::Problems);
+        let mut right = match problems {
+            0 => Line::default(),
+            _ => Line::of(Role::Error, format!("{} unreadable ({key})", counted(problems, "line"))),
+        };
+        if let Some((heated, overlay)) = self.view.heat.get().zip(self.app.overlay()) {
+            right.join(&Line::of(
+                Role::Warning,
+                overlay.columns.get(heated.column).map_or("", String::as_str),
+            ));
+        }
+        let percent = (self.pane.viewport.cursor + 1) * 100 / self.pane.rows();
+        if self.pane.rows() > self.pane.viewport.height {
+            right.join(&Line::of(Role::Faint, format!("{percent}%")));
+        }
+        let role = if self.view.is_focused(self.side) { Role::Accent } else { Role::Faint };
+        let mut left = Line::of(role, self.view.side_name(self.side)).with(Role::Plain, "  ");
+        if entry.name != self.view.entry.name {
+            left.push(Role::Plain, &format!("{}  ", short_name(&entry.name, 24)));
+        }
+        if let Some(arch) = entry.arch.filter(|&arch| Some(arch) != self.view.entry.arch) {
+            left.push(Role::Special, &format!("{arch}  "));
+        }
+        let room = usize::from(self.area.width).saturating_sub(left.width() + right.width() + 7);
+        left.push(Role::Faint, &short_path(&entry.module.file, room));
+        canvas.title(self.area, &left, &right);
+    }
+
+    fn rows(&self, canvas: &mut Canvas) {
+        let (area, viewport) = (inside(self.area), &self.pane.viewport);
+        let (height, related) = (usize::from(area.height), &self.pane.related);
+        let above = related.partition_point(|&index| (index as isize) < viewport.top);
+        let below = related.len()
+            - related.partition_point(|&index| (index as isize) < viewport.top + height as isize);
+        for level in 0..height {
+            let Some(index) = viewport.row_at(level, self.pane.rows()) else { continue };
+            let is_related = related.binary_search(&index).is_ok();
+            let backdrop = match is_related {
+                _ if index == viewport.cursor && self.view.is_focused(self.side) => {
+                    Backdrop::Cursor
+                }
+                true => Backdrop::Related,
+                false => Backdrop::None,
+            };
+            let mut line = self.row(index, is_related);
+            let beyond = [(level == 0, above, '↑'), (level + 1 == height, below, '↓')];
+            if let Some((_, count, arrow)) = beyond.into_iter().find(|it| it.0 && it.1 > 0) {
+                let key =
+                    if arrow == '↑' { Action::PreviousRelated } else { Action::NextRelated };
+                let more = format!(" {arrow} {count} more ({})", self.app.keymap.key(key));
+                line = line.spread(&Line::of(Role::Accent, more), area.width.into());
+            }
+            canvas.row(area, level, &line, backdrop);
+        }
+    }
+
+    /// All that stands before the code.
+    fn margin(&self, index: usize, is_related: bool) -> Line {
+        let (listing, viewport) = (self.pane.listing(), &self.pane.viewport);
+        let (at, has_focus) = (listing.instruction(index), self.view.is_focused(self.side));
+        let is_cursor = index == viewport.cursor;
+        let lanes = (usize::from(self.area.width) / 20).max(1);
+        let tie = self.view.alignment.get().zip(at);
+        let tie = tie.and_then(|(alignment, at)| Tie::of(alignment, listing.language(), at));
+        let number = if is_cursor && has_focus { Role::Title } else { Role::Faint };
+        let mut line = pointer(is_cursor && (has_focus || is_related), has_focus)
+            .then(&self.pane.code.arrows.gutter(index, lanes, has_focus.then_some(viewport.cursor)))
+            .with(number, listing.number(index))
+            .with(Role::Plain, ' ');
+        columns::add(&mut line, self.app, self.view, self.side, at);
+        if self.view.is_alignable() {
+            line.append(&Tie::band(tie, is_related || is_cursor && has_focus));
+        }
+        line.with(Role::Plain, ' ')
+    }
+
+    fn row(&self, index: usize, is_related: bool) -> Line {
+        let (listing, left) = (self.pane.listing(), self.pane.viewport.left);
+        let margin = self.margin(index, is_related);
+        let room = usize::from(self.area.width).saturating_sub(margin.width());
+        let (mut code, at) = (listing.code(index), listing.instruction(index));
+        if let Item::Heading(_) = listing.items()[index] {
+            let rule = "─".repeat(room.saturating_sub(code.width() + 12));
+            code =
+                Line::of(Role::Faint, "── calls ").then(&code).with(Role::Rule, format!(" {rule}"));
+        }
+        let traced = at.and_then(|at| self.mark_registers(&mut code, at));
+        // The highlighted register is kept in sight.
+        let left = traced.map_or(left, |end| left.max((end + 2).saturating_sub(room)));
+        let mut code = with_matches(code, self.app).window(left, room);
+        let note = at.map(|at| self.note(at)).unwrap_or_default();
+        if !note.is_empty() && room >= code.width() + 2 + note.width().min(7) {
+            let column = NOTE_COLUMN.min(room.saturating_sub(note.width() + 1));
+            code.pad(column.max(code.width() + 2));
+            code.append(&note);
+        }
+        margin.then(&code)
+    }
+
+    /// Marks the traced register wherever it is named. Returns where the chosen mention ends.
+    fn mark_registers(&self, code: &mut Line, at: At) -> Option<usize> {
+        let traced = self.pane.traced.filter(|traced| traced.at.function == at.function)?;
+        let (listing, mut end) = (self.pane.listing(), None);
+        for mention in mentions(listing.get(at).0, at.index()) {
+            let range = || listing.range_of(at, mention.span);
+            if (at, mention) == (traced.at, traced.mention) && self.pane.instruction() == Some(at) {
+                end = Some(range().end);
+                code.mark(range(), Mark::Selected);
+            } else if mention.overlaps(traced.mention) {
+                code.mark(
+                    range(),
+                    if mention.access.is_write { Mark::Written } else { Mark::Read },
+                );
+            }
+        }
+        end
+    }
+
+    /// What the margin says of an instruction: a finding, its fate, where it leads, or a decoding.
+    fn note(&self, at: At) -> Line {
+        let (function, instruction) = self.pane.listing().get(at);
+        let findings = self.view.findings.get().filter(|_| self.side == Side::Right);
+        if let Some(finding) = findings.and_then(|findings| findings.at(at.index())) {
+            return Line::of(Role::Warning, format!("! {}", finding.kind.name()));
+        }
+        let sass = self.view.pane(Side::Right).filter(|_| function.language == Language::Ptx);
+        let aligned = self.view.alignment.get().zip(sass);
+        let fate = aligned
+            .and_then(|(alignment, sass)| ties::fate_note(alignment, sass.listing().main(), at));
+        let note = fate.or_else(|| self.destination(at));
+        let note = note.or_else(|| help::note(function, instruction, self.view.ptx()));
+        Line::of(Role::Comment, note.unwrap_or_default())
+    }
+
+    /// The function that an absolute address is in.
+    fn destination(&self, at: At) -> Option<String> {
+        let (function, instruction) = self.pane.listing().get(at);
+        let &[target @ Target::Address(_)] = function.targets(instruction) else { return None };
+        let catalog = &self.app.index.inputs(self.side).catalog;
+        let from = self.pane.code.entries[at.function as usize];
+        // After a reload, and until its view arrives, these ids are of another catalogue.
+        self.app.opening.is_none().then_some(())?;
+        let Some(destination) = catalog.destination(from, function, target) else {
+            return Some("→ outside the listing".to_owned());
+        };
+        let name = short_name(&catalog.entry(destination.entry).name, 40);
+        Some(match destination.offset {
+            Some(offset @ 1..) => format!("→ {name}+{offset:#x}"),
+            _ => format!("→ {name}"),
+        })
+    }
+}

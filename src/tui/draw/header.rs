@@ -1,0 +1,78 @@
+//! The top line: what this function is, and how far to trust the links.
+
+use super::Canvas;
+use crate::catalog::short_name;
+use crate::isa::Language;
+use crate::render::{Backdrop, Line, Role, counted, ties};
+use crate::review::Kind;
+use crate::tui::jobs::filter::stated_usage;
+use crate::tui::keys::Action;
+use crate::tui::state::{App, Side, Subject, View};
+
+/// The name gives way down to this width; then other parts go.
+const NAME_WIDTH: usize = 22;
+
+pub fn draw(canvas: &mut Canvas, app: &App) {
+    let area = app.areas.header;
+    let Some(view) = &app.view else {
+        return canvas.row(area, 0, &Line::of(Role::Title, " sasslens"), Backdrop::Bar);
+    };
+    let width = usize::from(area.width);
+    let mut facts = facts(app, view);
+    let right = |with_position| {
+        let position = app.index.position(view.subject).filter(|_| with_position);
+        let position = position.map(|position| format!("{}/{}", position + 1, app.index.count()));
+        let mut line = Line::of(Role::Faint, position.unwrap_or_default());
+        line.join(&provenance(view));
+        Line::of(Role::Plain, ' ').then(&line).with(Role::Plain, ' ')
+    };
+    let right =
+        Some(right(true)).filter(|it| it.width() < width / 2).unwrap_or_else(|| right(false));
+    let joined = |facts: &[Line]| {
+        let mut line = Line::default();
+        facts.iter().for_each(|fact| line.join(fact));
+        line
+    };
+    let room = |facts: &[Line]| width.saturating_sub(joined(facts).width() + right.width() + 3);
+    let least = short_name(&view.entry.name, NAME_WIDTH).chars().count();
+    while facts.len() > 1 && room(&facts) < least {
+        facts.pop();
+    }
+    let name = format!(" {}  ", short_name(&view.entry.name, room(&facts).max(8)));
+    let line = Line::of(Role::Title, name).then(&joined(&facts));
+    canvas.row(area, 0, &line.spread(&right, width), Backdrop::Bar);
+}
+
+/// The most telling first.
+fn facts(app: &App, view: &View) -> Vec<Line> {
+    let arch = view.entry.arch.map_or(String::new(), |arch| arch.to_string());
+    let mut facts = vec![Line::of(Role::Special, arch)];
+    let sass = view.pane(Side::Right).filter(|pane| pane.listing().language() == Language::Sass);
+    if let Some(findings) = view.findings.get().filter(|_| sass.is_some()) {
+        let spills = findings.all.iter().filter(|finding| finding.kind == Kind::Spill).count();
+        let key = app.keymap.key(Action::Findings);
+        facts.push(match findings.all.len() {
+            0 => Line::of(Role::Faint, "no spills"),
+            all if all == spills => Line::of(Role::Warning, format!("spills ({key})")),
+            all => Line::of(Role::Warning, format!("{} ({key})", counted(all, "finding"))),
+        });
+    }
+    let stated = stated_usage(&view.entry);
+    let usage = sass.and_then(|pane| pane.analysis.get()).map_or(stated, |analysis| analysis.usage);
+    let amounts =
+        [(usage.registers, "registers"), (usage.stack, "B stack"), (usage.shared, "B shared")];
+    for (amount, unit) in amounts.into_iter().filter(|(amount, _)| amount.least() > Some(0)) {
+        facts.push(Line::of(Role::Plain, amount).with(Role::Faint, format!(" {unit}")));
+    }
+    facts
+}
+
+fn provenance(view: &View) -> Line {
+    let Subject::Pair(pair) = view.subject;
+    match view.alignment.get() {
+        Some(alignment) => ties::provenance(alignment, pair.ptx_is_newer),
+        None if !view.is_alignable() => Line::default(),
+        None if view.alignment.is_final() => Line::of(Role::Warning, "could not be aligned"),
+        None => Line::of(Role::Faint, "aligning…"),
+    }
+}

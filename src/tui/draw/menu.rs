@@ -1,0 +1,75 @@
+//! The list under the panes.
+
+use super::{Canvas, pointer, with_matches};
+use crate::catalog::short_name;
+use crate::render::{Backdrop, Line, Role, highlight};
+use crate::tui::state::{App, Choice, Elsewhere, Menu, MenuKind, Spot, inside};
+
+pub fn draw(canvas: &mut Canvas, app: &App, menu: &Menu) {
+    let (area, viewport, count) = (app.areas.menu, &menu.viewport, menu.choices.len());
+    let mut right = Line::of(Role::Faint, format!("{}/{count}", count.min(viewport.cursor + 1)));
+    right.join(&Line::of(Role::Warning, if menu.task.is_some() { "looking…" } else { "" }));
+    canvas.title(area, &Line::of(Role::Accent, &menu.title), &right);
+    if count == 0 && menu.task.is_none() {
+        canvas.lines(inside(area), [&Line::of(Role::Faint, "Nothing found")]);
+    }
+    let rows: Vec<_> =
+        (0..viewport.height).filter_map(|level| viewport.row_at(level, count)).collect();
+    let labels: Vec<_> =
+        rows.iter().map(|&row| label(&menu.choices[row], area.width.into())).collect();
+    let label_width = labels.iter().map(Line::width).max().unwrap_or(0);
+    for (level, (row, mut line)) in rows.into_iter().zip(labels).enumerate() {
+        line.pad(label_width);
+        let body = body(app, menu, &menu.choices[row]);
+        line.append(&if menu.kind == MenuKind::Hits { with_matches(body, app) } else { body });
+        let is_cursor = row == viewport.cursor;
+        let line = pointer(is_cursor, true).then(&line.window(viewport.left, area.width.into()));
+        canvas.row(
+            inside(area),
+            level,
+            &line,
+            if is_cursor { Backdrop::Cursor } else { Backdrop::None },
+        );
+    }
+}
+
+/// The first column, which is as wide as its widest row on the screen.
+fn label(choice: &Choice, width: usize) -> Line {
+    match choice {
+        Choice::Instruction(_, _, why) if !why.is_empty() => {
+            Line::of(Role::Special, format!("{why}  "))
+        }
+        Choice::Instruction(..) | Choice::Text(..) => Line::default(),
+        Choice::Elsewhere(Elsewhere { entry, spot, .. }) => {
+            let arch = entry.arch.map_or(String::new(), |arch| format!("{arch} "));
+            let place = match spot {
+                Spot::Offset(offset) => format!("{offset:04x}"),
+                Spot::Line(line) => format!("line {line}"),
+                _ => String::new(),
+            };
+            Line::of(Role::Special, arch)
+                .with(Role::Title, short_name(&entry.name, width * 3 / 10))
+                .with(Role::Faint, format!(" {place}  "))
+        }
+    }
+}
+
+fn body(app: &App, menu: &Menu, choice: &Choice) -> Line {
+    match choice {
+        Choice::Text(line, _) => line.clone(),
+        Choice::Instruction(side, at, _) => {
+            // The panes may have moved on to the function of the selected row.
+            let subject = menu.origin.as_ref().map(|origin| origin.subject);
+            let home =
+                app.view.iter().chain(&app.recent).find(|view| Some(view.subject) == subject);
+            let Some(pane) = home.and_then(|view| view.pane(*side)) else { return Line::default() };
+            let (listing, address) = (pane.listing(), pane.listing().address(*at));
+            Line::of(Role::Faint, format!("{address}  ")).then(&listing.code(listing.index_of(*at)))
+        }
+        Choice::Elsewhere(hit) => {
+            let mut line = Line::default();
+            highlight(&mut line, hit.entry.language, &hit.text);
+            line
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The text of the pages.
+
+use crate::catalog::{demangle, display_name};
+use crate::isa::{Language, help};
+use crate::render::ties::{self, Tie};
+use crate::render::{At, Line, Role};
+use crate::toolchain::CompileError;
+use crate::tui::keys::{ACTIONS, Keymap};
+use crate::tui::state::{App, Pane, Side, View};
+
+/// The help's columns are at least this wide.
+const COLUMN: usize = 38;
+
+type Terms = Vec<(Line, Line)>;
+
+fn legend() -> Vec<Line> {
+    let marks = [
+        (Role::Band(0), "▌ █", "Same colour, same work"),
+        (Role::Band(1), "┊ ░", "The same, but unsure"),
+        (Role::Comment, "folded", "Part of another instruction"),
+        (Role::Warning, "!", "A finding"),
+        (Role::Plain, "≥24", "Counted, not stated"),
+        (Role::Band(2), "0·2···", "Scoreboards waited for"),
+        (Role::Band(3), "r1 w2", "Held while reading, writing"),
+        (Role::Faint, "y 4", "Yields; stalls 4 cycles"),
+    ];
+    let row = |(role, mark, meaning)| Line::of(role, mark).fit(10).with(Role::Plain, meaning);
+    std::iter::once(Line::of(Role::Title, "Marks")).chain(marks.map(row)).collect()
+}
+
+/// The key table, in as many columns as fit.
+pub fn help(keymap: &Keymap, width: usize) -> Vec<Line> {
+    let columns = (width / COLUMN).clamp(1, 3);
+    let column_width = (width / columns).min(56);
+    let keys_width = column_width.saturating_sub(29).clamp(8, 22);
+    let groups = ACTIONS.chunk_by(|a, b| a.group == b.group).map(|group| {
+        let mut lines = vec![Line::of(Role::Title, group[0].group)];
+        for declared in group {
+            let mut keys: Vec<_> = keymap.keys(declared.action).collect();
+            while keys.len() > 1 && keys.join(" ").len() >= keys_width {
+                keys.pop();
+            }
+            let keys = Line::of(Role::Accent, keys.join(" ")).fit(keys_width);
+            lines.push(keys.with(Role::Plain, declared.description));
+        }
+        lines
+    });
+    let mut filled = vec![Vec::new(); columns];
+    for group in groups.chain([legend()]) {
+        if let Some(shortest) = filled.iter_mut().min_by_key(|column| column.len()) {
+            shortest.extend(group.into_iter().chain([Line::default()]));
+        }
+    }
+    let height = filled.iter().map(Vec::len).max().unwrap_or(1) - 1;
+    let row = |row: usize| {
+        let cell =
+            |column: &Vec<Line>| column.get(row).cloned().unwrap_or_default().fit(column_width);
+        filled.iter().fold(Line::default(), |line, column| line.then(&cell(column)))
+    };
+    (0..height).map(row).collect()
+}
+
+/// Each term with its meaning wrapped beside it.
+pub fn glossary(terms: &[(Line, Line)], width: usize) -> Vec<Line> {
+    let indent = terms.iter().map(|(term, _)| term.width() + 2).max().unwrap_or(0).min(width / 4);
+    let mut lines = Vec::new();
+    for (term, meaning) in terms {
+        let mut first = term.clone();
+        if term.width() + 1 > indent {
+            lines.extend(std::mem::take(&mut first).wrap(width));
+        }
+        for part in meaning.wrap(width - indent) {
+            lines.push(std::mem::take(&mut first).fit(indent).then(&part));
+        }
+    }
+    lines
+}
+
+fn term(name: &str, meaning: impl std::fmt::Display) -> (Line, Line) {
+    (Line::of(Role::Faint, name), Line::of(Role::Plain, meaning))
+}
+
+/// All that is known of the cursor's instruction, and of its function.
+pub fn details(app: &App, view: &View) -> Terms {
+    let mut terms = Terms::new();
+    if let Some((pane, at)) = view.active().and_then(|pane| Some((pane, pane.instruction()?))) {
+        instruction(&mut terms, app, view, pane, at);
+        terms.push(Default::default());
+    }
+    let entry = &view.entry;
+    terms.push(term("function", display_name(&entry.name)));
+    terms.extend(demangle(&entry.name).map(|_| term("symbol", &entry.name)));
+    for pane in view.panes.iter().flatten() {
+        let module = &pane.code.entry().module;
+        terms.push(term(
+            "file",
+            format!("{}  {}", module.file, module.name.as_deref().unwrap_or("")),
+        ));
+    }
+    if let Some(pane) = view.active() {
+        terms.push(term("mix", crate::review::Mix::of(pane.listing().main())));
+    }
+    terms
+}
+
+fn instruction(terms: &mut Terms, app: &App, view: &View, pane: &Pane, at: At) {
+    let listing = pane.listing();
+    let (function, instruction) = listing.get(at);
+    terms.push((Line::of(Role::Faint, listing.address(at)), listing.code(pane.viewport.cursor)));
+    terms.push(Default::default());
+    for (name, meaning) in help::explain(function, instruction, view.ptx()) {
+        terms.push((Line::of(Role::Accent, name), Line::of(Role::Plain, meaning)));
+    }
+    let findings = view.findings.get().filter(|_| view.side == Side::Right);
+    if let Some(finding) = findings.and_then(|findings| findings.at(at.index())) {
+        terms.push((
+            Line::of(Role::Warning, finding.kind.name()),
+            Line::of(Role::Plain, &finding.message),
+        ));
+    }
+    terms.push(Default::default());
+    if let Some((alignment, other)) = view.alignment.get().zip(view.pane(view.side.other())) {
+        for each in ties::counterparts(alignment, function.language, at).into_iter().take(200) {
+            let name =
+                format!("{} {}", view.side_name(view.side.other()), other.listing().address(each));
+            terms.push((
+                Line::of(Role::Faint, name),
+                other.listing().code(other.listing().index_of(each)),
+            ));
+        }
+        let link = alignment.links.get(at.index()).filter(|_| function.language == Language::Sass);
+        let method = link.copied().flatten().map_or(alignment.method, |link| link.method);
+        let certainty = |tie: Tie| if tie.sure { "sure" } else { "unsure" };
+        let tie = Tie::of(alignment, function.language, at);
+        terms.extend(tie.map(|tie| term("link", format!("{}, {}", method.name(), certainty(tie)))));
+    }
+    for (depth, location) in view.sources(view.side, at).iter().enumerate() {
+        let name = if depth == 0 { "source" } else { "inlined in" };
+        terms.push(term(name, format!("{}:{}", location.file, location.line)));
+    }
+    if let Some(analysis) = pane.analysis.get() {
+        let live = analysis.reviews[at.function as usize].live.counts[at.index()];
+        let text = format!(
+            "{} general, {} uniform, {} predicate",
+            live.general, live.uniform, live.predicates
+        );
+        terms.push(term("live", text));
+    }
+    if let Some((heated, overlay)) = view.heat.get().zip(app.overlay()) {
+        let values = crate::tui::state::Heated::values(&heated.heat, view.side, at.function);
+        let measured =
+            |(column, name): (usize, &String)| Some(term(name, values.get(at.index(), column)?));
+        terms.extend(overlay.columns.iter().enumerate().filter_map(measured));
+    }
+}
+
+/// Bad inputs, the overlay's strays, and the lines of this function that could not be read.
+pub fn problems(app: &App) -> Terms {
+    let mut terms = Terms::new();
+    for error in &app.index.errors {
+        terms.push(term("input", format!("{error:#}")));
+        let compiler = error.downcast_ref::<CompileError>().map_or("", |it| &it.diagnostics);
+        terms.extend(compiler.lines().map(|line| term("", line)));
+    }
+    terms.extend(app.overlay_warnings().iter().map(|warning| term("overlay", warning)));
+    for pane in app.view.iter().flat_map(|view| view.panes.iter().flatten()) {
+        let problems = pane.listing().functions.iter().flat_map(|function| &function.problems);
+        let file = &pane.code.entry().module.file;
+        let name = super::short_path(file, 0);
+        terms.extend(
+            problems.map(|problem| term(&format!("{name}:{}", problem.line), &problem.message)),
+        );
+    }
+    terms
+}

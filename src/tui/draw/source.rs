@@ -1,0 +1,56 @@
+//! The pane of CUDA or Python source.
+
+use super::{Canvas, pointer, short_path, with_matches};
+use crate::render::{Backdrop, Line, Role};
+use crate::tui::keys::Action;
+use crate::tui::state::{App, SourcePane, View, inside};
+
+pub fn draw(canvas: &mut Canvas, app: &App, view: &View) {
+    let (area, source) = (app.areas.source, &view.source);
+    let width = usize::from(area.width);
+    let role = if view.in_source { Role::Accent } else { Role::Faint };
+    let path = short_path(source.file.as_deref().unwrap_or(""), width.saturating_sub(13));
+    canvas.title(area, &Line::of(role, "Source  ").with(Role::Faint, path), &Line::default());
+    let advice = match (&source.file, app.source_text()) {
+        (None, _) => "No source line is known here. Compiling with -lineinfo records them.",
+        (_, Some(Err(reason))) => reason,
+        _ => "",
+    };
+    canvas
+        .lines(inside(inside(area)), &Line::of(Role::Faint, advice).wrap(width.saturating_sub(2)));
+    let (lines, viewport) = (app.source_lines(), &source.viewport);
+    let digits = lines.len().max(1).ilog10() as usize + 1;
+    for level in 0..viewport.height {
+        let Some(row) = viewport.row_at(level, lines.len()) else { break };
+        let is_in_chain = |each: &crate::isa::SourceLocation| {
+            each.line as usize == row + 1 && Some(&each.file) == source.file.as_ref()
+        };
+        let backdrop = match view.in_source {
+            true if row == viewport.cursor => Backdrop::Cursor,
+            false if source.chain.iter().any(is_in_chain) => Backdrop::Related,
+            _ => Backdrop::None,
+        };
+        let line = pointer(row == viewport.cursor && backdrop != Backdrop::None, view.in_source)
+            .with(Role::Faint, format!("{:>digits$} ", row + 1))
+            .then(&with_matches(lines[row].window(viewport.left, width), app));
+        canvas.row(inside(area), level, &line, backdrop);
+    }
+    if source.chain.len() > 1 && !view.in_source {
+        canvas.row(inside(area), viewport.height, &chain(app, source, width), Backdrop::Bar);
+    }
+}
+
+/// The inline chain, innermost first, scrolled to the frame that is shown.
+fn chain(app: &App, source: &SourcePane, width: usize) -> Line {
+    let (mut line, mut shown_end) = (Line::of(Role::Plain, ' '), 0);
+    for (frame, location) in source.chain.iter().enumerate() {
+        line.push(Role::Faint, if frame > 0 { " in " } else { "" });
+        let role = if frame == source.frame { Role::Accent } else { Role::Plain };
+        line.push(role, &format!("{}:{}", short_path(&location.file, 0), location.line));
+        shown_end = if frame == source.frame { line.width() } else { shown_end };
+    }
+    let keys = format!(" ({} {}) ", app.keymap.key(Action::Inner), app.keymap.key(Action::Outer));
+    let room = width.saturating_sub(keys.len());
+    line.window((shown_end + 1).saturating_sub(room), room)
+        .spread(&Line::of(Role::Faint, keys), width)
+}

@@ -1,0 +1,162 @@
+//! The last line: a prompt, a message, or the keys that are of use just now.
+
+use super::Canvas;
+use crate::catalog::{Origin, short_name};
+use crate::isa::Transfer;
+use crate::render::{Backdrop, Line, Role, counted};
+use crate::tui::keys::Action;
+use crate::tui::state::{App, Mode, Progress, Prompt, Question, Side};
+
+pub fn draw(canvas: &mut Canvas, app: &App) {
+    let (area, width) = (app.areas.status, usize::from(app.areas.status.width));
+    if let Mode::Prompt(prompt) = &app.mode {
+        let label = match prompt.question {
+            Question::Search => " /",
+            Question::SearchAll => " all functions /",
+            Question::GoTo => " :",
+        };
+        return canvas.input(
+            area,
+            Line::of(Role::Accent, label),
+            &prompt.input,
+            &beside(app, prompt),
+        );
+    }
+    let left =
+        Line::of(Role::Plain, ' ').then(&app.notice.clone().unwrap_or_else(|| activity(app)));
+    // Hints are dropped from the middle, since the last says how to get all the others.
+    let mut hints = hints(app);
+    let joined = |hints: &[(&str, &str)]| {
+        let add = |line: Line, (key, what): &(&str, &str)| {
+            line.with(Role::Accent, format!("  {key}")).with(Role::Faint, format!(" {what}"))
+        };
+        hints.iter().fold(Line::default(), add).with(Role::Plain, ' ')
+    };
+    while !hints.is_empty() && left.width() + joined(&hints).width() > width {
+        hints.remove(hints.len().saturating_sub(2));
+    }
+    canvas.row(area, 0, &left.spread(&joined(&hints), width), Backdrop::Bar);
+}
+
+fn beside(app: &App, prompt: &Prompt) -> Line {
+    let advice = match (prompt.question, prompt.input.value().is_empty()) {
+        (Question::GoTo, _) => "0x1a0, address, label, line, name+0x10, file.cu:42",
+        (Question::Search, true) => "regex, op:LDG, writes:R4, in:loop · Tab: all functions",
+        (Question::SearchAll, _) => "Enter lists the matches · Tab: this function",
+        (Question::Search, false) => "Tab: all functions",
+    };
+    let mut line = Line::default();
+    if prompt.question == Question::Search && !prompt.input.value().is_empty() {
+        line = app.match_count().unwrap_or_default();
+    }
+    line.join(&Line::of(Role::Faint, advice));
+    line.with(Role::Plain, ' ')
+}
+
+fn progress(verb: &str, progress: Progress) -> Line {
+    let amount = match progress.total {
+        Some(total @ 1..) => format!(" {}%", progress.done.min(total) * 100 / total),
+        _ if progress.done > 0 => format!(" {}", indicatif::DecimalBytes(progress.done)),
+        _ => String::new(),
+    };
+    Line::of(Role::Warning, format!("{verb}…{amount}"))
+}
+
+/// What is going on behind the screen, or has gone wrong there.
+fn activity(app: &App) -> Line {
+    if let Some(opening) = &app.opening {
+        let entry = app.index.entry(opening.place.subject);
+        let verb =
+            if matches!(entry.origin, Origin::Text(_)) { "Opening" } else { "Disassembling" };
+        return Line::of(Role::Warning, format!("{verb} {}…", short_name(&entry.name, 36)));
+    }
+    let bad = app.index.errors.len() + app.overlay_warnings().len();
+    match (app.index.progress, app.reloading) {
+        _ if !app.typed_ahead.is_empty() => Line::of(Role::Warning, "Working…"),
+        (_, Some(again)) => progress("Reloading", again),
+        (Some(first), _) => progress("Reading", first),
+        _ if bad > 0 => {
+            let key = app.keymap.key(Action::Problems);
+            Line::of(Role::Error, format!("{} ({key})", counted(bad, "input problem")))
+        }
+        _ => Line::default(),
+    }
+}
+
+/// The most useful first, and the way to the help last.
+fn hints(app: &App) -> Vec<(&str, &'static str)> {
+    use Action::*;
+    let keyed = |hints: &[(Action, &'static str)]| {
+        hints.iter().map(|&(action, what)| (app.keymap.key(action), what)).collect::<Vec<_>>()
+    };
+    match &app.mode {
+        _ if app.page.is_some() => vec![("↑↓", "scroll"), (app.keymap.key(Back), "close")],
+        Mode::Picker(_) => {
+            let leave = if app.view.is_some() {
+                (app.keymap.key(Back), "back")
+            } else {
+                ("Ctrl-c", "quit")
+            };
+            let mut hints = keyed(&[(Follow, "open"), (NextPane, "sort"), (Help, "help")]);
+            hints.splice(2..2, [leave, ("↑↓", "select")]);
+            hints
+        }
+        Mode::Menu(_) => {
+            [keyed(&[(Follow, "go there"), (Back, "go back")]), vec![("↑↓", "select")]].concat()
+        }
+        _ if app.opening.is_some() || !app.typed_ahead.is_empty() => vec![("Esc", "cancel")],
+        _ => {
+            let mut hints = here(app);
+            hints.extend([
+                (Search, "search"),
+                (Pick, "functions"),
+                (Quit, "quit"),
+                (NextPane, "pane"),
+            ]);
+            hints.extend([(GoTo, "go to"), (Explain, "explain"), (Graph, "control flow")]);
+            hints.extend([(NextArch, "architecture"), (Source, "source"), (Help, "help")]);
+            keyed(&hints)
+        }
+    }
+}
+
+/// The actions that suit the row under the cursor.
+fn here(app: &App) -> Vec<(Action, &'static str)> {
+    let mut hints = Vec::new();
+    if app.search.is_highlighted && app.search.query.is_some() {
+        hints.push((Action::NextMatch, "next"));
+    }
+    if let Some(view) = app.view.as_ref().filter(|view| !view.in_source)
+        && let Some((pane, at)) = view.active().and_then(|pane| Some((pane, pane.instruction()?)))
+    {
+        let (function, instruction) = pane.listing().get(at);
+        let is_spill = pane
+            .analysis
+            .get()
+            .is_some_and(|it| it.reviews[at.function as usize].spills.contains(at.index()));
+        let crosses = view.is_alignable()
+            && view.pane(view.side.other()).is_some_and(|it| !it.related.is_empty());
+        match (is_spill, instruction.opcode.class.is_store()) {
+            (true, true) => {
+                hints.extend([(Action::Definitions, "definition"), (Action::Spill, "reload")])
+            }
+            (true, false) => hints.push((Action::Spill, "its spill")),
+            _ if pane.traced.is_some_and(|traced| traced.at == at) => {
+                hints.extend([(Action::Definitions, "definition"), (Action::Uses, "uses")]);
+            }
+            _ => {}
+        }
+        if !function.targets(instruction).is_empty()
+            || instruction.opcode.transfer == Transfer::Resume
+        {
+            hints.push((Action::Follow, "follow"));
+        } else if crosses {
+            hints.push((
+                Action::Follow,
+                if view.side == Side::Right { "to PTX" } else { "to SASS" },
+            ));
+        }
+    }
+    hints.extend(app.history.back.last().map(|_| (Action::Back, "back")));
+    hints
+}

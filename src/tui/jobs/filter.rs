@@ -1,0 +1,167 @@
+//! Filters and sorts the picker's rows.
+
+use std::cmp::Reverse;
+use std::sync::{Mutex, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Reporter;
+use crate::cancel::Cancel;
+use crate::catalog::{Entry, EntryId, Pair, display_name};
+use crate::flow::Flow;
+use crate::isa::{Language, Resources};
+use crate::review::{Amount, Usage, findings};
+use crate::tui::state::{Index, Inputs, Order, Subjects};
+use crate::workspace::Effort;
+
+/// What the picker shows of a function beyond its name.
+#[derive(Clone, Copy)]
+pub struct Figures {
+    pub usage: Usage,
+    /// These two are known only once the function has been read.
+    pub findings: Option<usize>,
+    pub instructions: Option<u32>,
+}
+
+/// What has been learnt about the entries of one scan, shared with jobs.
+#[derive(Default)]
+pub struct Notes {
+    /// What typing is matched against, by entry.
+    labels: Mutex<Vec<Box<str>>>,
+    figures: RwLock<FxHashMap<EntryId, Figures>>,
+}
+
+impl Notes {
+    fn surveyed(&self, id: EntryId) -> Option<Figures> {
+        self.figures.read().unwrap_or_else(PoisonError::into_inner).get(&id).copied()
+    }
+
+    pub fn figures(&self, id: EntryId, entry: &Entry) -> Figures {
+        let usage = stated_usage(entry);
+        self.surveyed(id).unwrap_or(Figures {
+            usage,
+            findings: None,
+            instructions: entry.instructions,
+        })
+    }
+}
+
+/// What is known of a function's needs without reading it.
+pub fn stated_usage(entry: &Entry) -> Usage {
+    let stated = |amount: Option<u32>| amount.map_or(Amount::Unknown, Amount::Stated);
+    let Resources { registers, stack, shared, .. } = entry.resources;
+    Usage { registers: stated(registers), stack: stated(stack), shared: stated(shared) }
+}
+
+impl Figures {
+    pub fn key(&self, order: Order) -> Option<u32> {
+        match order {
+            Order::Name => Some(0),
+            Order::Findings => self.findings.map(|count| count as u32),
+            Order::Registers => self.usage.registers.least(),
+            Order::Stack => self.usage.stack.least(),
+            Order::Size => self.instructions,
+        }
+    }
+}
+
+pub struct Filter {
+    pub text: String,
+    pub order: Order,
+    /// Only subjects that have this language.
+    pub language: Option<Language>,
+}
+
+/// A fuzzy match this far below the best is chance, which a sort must not put on top.
+const CHANCE: f32 = 0.8;
+
+impl Filter {
+    /// The positions of the subjects that pass, in order; `None` if cancelled.
+    pub fn apply(&self, index: &Index, notes: &Notes, cancel: &Cancel) -> Option<Vec<u32>> {
+        let positions = (0..index.count() as u32).filter(|&position| {
+            let subject = index.subject(position as usize);
+            self.language.is_none_or(|language| subject.side(language).is_some())
+        });
+        let mut scored: Vec<_> = positions.map(|position| (position, 0)).collect();
+        if !self.text.trim().is_empty() {
+            scored = self.score(&scored, index, notes, cancel)?;
+            scored.par_sort_by_key(|&(_, score)| Reverse(score));
+        }
+        if self.order != Order::Name {
+            let best = scored.first().map_or(0, |&(_, score)| score);
+            scored.retain(|&(_, score)| score as f32 >= best as f32 * CHANCE);
+            scored.sort_by_cached_key(|&(position, _)| {
+                Reverse(index.figures(index.subject(position as usize), notes).key(self.order))
+            });
+        }
+        Some(scored.into_iter().map(|(position, _)| position).collect())
+    }
+
+    fn score(
+        &self,
+        candidates: &[(u32, u32)],
+        index: &Index,
+        notes: &Notes,
+        cancel: &Cancel,
+    ) -> Option<Vec<(u32, u32)>> {
+        let mut labels = notes.labels.lock().unwrap_or_else(PoisonError::into_inner);
+        while labels.len() < index.label_count() && !cancel.is_cancelled() {
+            let next = labels.len()..index.label_count().min(labels.len() + 4096);
+            labels.par_extend(next.into_par_iter().map(|number| index.label(number).into()));
+        }
+        let labels = &**labels;
+        let pattern = Pattern::parse(&self.text, CaseMatching::Smart, Normalization::Smart);
+        let scratch = || (Matcher::new(Config::DEFAULT), Vec::new());
+        let score = |(matcher, buffer): &mut (Matcher, Vec<char>), &(position, _): &(u32, u32)| {
+            cancel.check().ok()?;
+            let subject = index.subject(position as usize);
+            let label = Utf32Str::new(labels.get(subject.label_number(self.language))?, buffer);
+            let is_pasted =
+                self.text.starts_with('_') && index.entry(subject).name.contains(&self.text);
+            Some((position, if is_pasted { u32::MAX } else { pattern.score(label, matcher)? }))
+        };
+        let scored = candidates.par_iter().map_init(scratch, score).flatten_iter().collect();
+        (!cancel.is_cancelled()).then_some(scored)
+    }
+}
+
+/// The text that typing in the picker is matched against.
+pub fn label(entry: &Entry) -> String {
+    let arch = entry.arch.map_or(String::new(), |arch| arch.to_string());
+    format!("{} {arch}", display_name(&entry.name))
+}
+
+/// Reads the SASS functions for which `order` has no figure yet. Sends how many are done, of how
+/// many.
+pub fn survey(index: &Index, notes: &Notes, order: Order, reporter: &Reporter<(usize, usize)>) {
+    let Subjects::Pairs(pairs) = &index.subjects;
+    let Inputs { workspace, catalog } = &index.inputs;
+    let lacks = |id| notes.figures(id, catalog.entry(id)).key(order).is_none();
+    let pairs: Vec<_> = pairs.iter().copied().filter(|pair| pair.sass.is_some_and(lacks)).collect();
+    let cancel = &reporter.cancel;
+    let read = |pair: Pair| {
+        let sass = workspace.load(catalog, pair.main(), cancel).ok()?;
+        Some(Figures {
+            usage: Usage::of(&sass, catalog.entry(pair.main()).resources),
+            findings: Some(findings(&sass, &Flow::of(&sass), None).len()),
+            instructions: Some(sass.instructions.len() as u32),
+        })
+    };
+    let (mut done, mut due) = (0, Instant::now());
+    reporter.send((0, pairs.len()));
+    // It fails only by being cancelled. A function that cannot be read keeps its unknown figures.
+    let _ = workspace.for_each(catalog, &pairs, Effort::Instant, cancel, read, |pair, figures| {
+        let mut all = notes.figures.write().unwrap_or_else(PoisonError::into_inner);
+        all.extend(figures.map(|figures| (pair.main(), figures)));
+        done += 1;
+        if done == pairs.len() || Instant::now() >= due {
+            reporter.send((done, pairs.len()));
+            due = Instant::now() + Duration::from_millis(250);
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,98 @@
+//! Every action once, with its keys and description. Help and `docs/keys.md` come from here.
+
+pub struct Declaration {
+    pub action: Action,
+    pub group: &'static str,
+    /// What the config file calls it.
+    pub name: &'static str,
+    pub keys: &'static [&'static str],
+    pub description: &'static str,
+}
+
+macro_rules! actions {
+    ($($group:literal { $($action:ident $name:literal $keys:tt $description:literal)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Action { $($($action,)*)* }
+
+        /// In the order of `Action`'s variants.
+        pub const ACTIONS: &[Declaration] = &[$($(Declaration {
+            action: Action::$action,
+            group: $group,
+            name: $name,
+            keys: &$keys,
+            description: $description,
+        },)*)*];
+    };
+}
+
+actions! {
+    "Find" {
+        Search "search" ["/"] "Search, by text or regex"
+        NextMatch "next-match" ["n"] "Next match"
+        PreviousMatch "previous-match" ["N"] "Previous match"
+        SearchAll "search-all" ["F"] "Search all functions"
+        Pick "pick" ["f"] "Pick a function"
+        NextFunction "next-function" ["]"] "Next function"
+        PreviousFunction "previous-function" ["["] "Previous function"
+        NextArch "next-arch" ["a"] "Next architecture"
+        PreviousArch "previous-arch" ["A"] "Previous architecture"
+        PairWith "pair-with" ["P"] "Pair with another function"
+    }
+    "Jump" {
+        Follow "follow" ["Enter"] "Follow a branch, else cross"
+        Back "back" ["Esc", "Backspace", "Ctrl-o"] "Back"
+        Forward "forward" ["Ctrl-r"] "Forward again"
+        References "references" ["x"] "What jumps here"
+        GoTo "go-to" [":"] "Go to offset, label or line"
+        NextRelated "next-related" ["."] "Next counterpart or change"
+        PreviousRelated "previous-related" [","] "Previous one"
+    }
+    "Review" {
+        Explain "explain" ["i"] "Explain this instruction"
+        Findings "findings" ["!"] "Findings: spills, slow paths"
+        Definitions "definitions" ["d"] "Where a value is defined"
+        Uses "uses" ["u"] "Where a value is used"
+        Spill "spill" ["m"] "Between spill and reload"
+        Wait "wait" ["w"] "Between wait and its cause"
+        Graph "graph" ["v"] "Control-flow view"
+        Peak "peak" ["p"] "Peak of live registers"
+        Hottest "hottest" ["t"] "Top rows of the overlay"
+    }
+    "Show" {
+        Source "source" ["s"] "Source pane"
+        Inner "inner" ["<"] "Source: into inlined code"
+        Outer "outer" [">"] "Source: out to its caller"
+        Live "live" ["r"] "Live registers"
+        Control "control" ["c"] "Control codes"
+        Encoding "encoding" ["e"] "Encodings"
+        Heat "heat" ["o"] "Next overlay column"
+        Unfold "unfold" ["z"] "Directives and folded rows"
+        Arrange "arrange" ["|"] "Beside, stacked or one pane"
+    }
+    "Move" {
+        Down "down" ["j", "Down"] "Down"
+        Up "up" ["k", "Up"] "Up"
+        Right "right" ["l", "Right"] "Next register, then scroll"
+        Left "left" ["h", "Left"] "Previous register"
+        ScrollRight "scroll-right" ["L", "Shift-Right"] "Scroll right"
+        ScrollLeft "scroll-left" ["H", "Shift-Left"] "Scroll left"
+        PageDown "page-down" ["PgDn", "Space", "Ctrl-f"] "Page down"
+        PageUp "page-up" ["PgUp", "b", "Ctrl-b"] "Page up"
+        HalfDown "half-down" ["Ctrl-d"] "Half a page down"
+        HalfUp "half-up" ["Ctrl-u"] "Half a page up"
+        Top "top" ["g", "Home"] "First row"
+        Bottom "bottom" ["G", "End"] "Last row"
+        NextPane "next-pane" ["Tab"] "Next pane"
+        PreviousPane "previous-pane" ["Shift-Tab"] "Previous pane"
+    }
+    "Other" {
+        Help "help" ["?", "F1"] "Help"
+        Problems "problems" ["E"] "What could not be read"
+        Copy "copy" ["y"] "Copy the row"
+        CopyAll "copy-all" ["Y"] "Copy the pane"
+        Reload "reload" ["R"] "Read the inputs again"
+        Redraw "redraw" ["Ctrl-l"] "Redraw"
+        Suspend "suspend" ["Ctrl-z"] "Suspend"
+        Quit "quit" ["q", "Ctrl-c"] "Quit"
+    }
+}

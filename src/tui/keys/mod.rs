@@ -1,0 +1,133 @@
+//! From keys to actions.
+
+mod action;
+
+use std::collections::BTreeMap;
+
+pub use action::{ACTIONS, Action};
+use anyhow::{Context, Result, ensure};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+const NAMED: [(KeyCode, &str); 15] = [
+    (KeyCode::Char(' '), "Space"),
+    (KeyCode::Enter, "Enter"),
+    (KeyCode::Esc, "Esc"),
+    (KeyCode::Backspace, "Backspace"),
+    (KeyCode::Tab, "Tab"),
+    (KeyCode::Up, "Up"),
+    (KeyCode::Down, "Down"),
+    (KeyCode::Left, "Left"),
+    (KeyCode::Right, "Right"),
+    (KeyCode::PageUp, "PgUp"),
+    (KeyCode::PageDown, "PgDn"),
+    (KeyCode::Home, "Home"),
+    (KeyCode::End, "End"),
+    (KeyCode::Insert, "Insert"),
+    (KeyCode::Delete, "Delete"),
+];
+
+const PREFIXES: [(KeyModifiers, &str); 3] = [
+    (KeyModifiers::CONTROL, "Ctrl-"),
+    (KeyModifiers::ALT, "Alt-"),
+    (KeyModifiers::SHIFT, "Shift-"),
+];
+
+/// Reads a key's name, such as `x`, `Ctrl-o` or `Shift-Tab`.
+pub fn parse(name: &str) -> Option<KeyEvent> {
+    let (mut rest, mut modifiers) = (name, KeyModifiers::NONE);
+    for (modifier, prefix) in PREFIXES {
+        if let Some(after) = rest.strip_prefix(prefix) {
+            (rest, modifiers) = (after, modifiers | modifier);
+        }
+    }
+    let named = NAMED.iter().find(|(_, name)| name.eq_ignore_ascii_case(rest));
+    let code = (named.map(|(code, _)| *code))
+        .or_else(|| rest.parse().ok().map(KeyCode::Char))
+        .or_else(|| rest.strip_prefix('F')?.parse().ok().map(KeyCode::F))?;
+    Some(KeyEvent::new(code, modifiers))
+}
+
+/// One form for the ways in which terminals report a key. A character holds its own Shift.
+fn identity(key: KeyEvent) -> (KeyCode, KeyModifiers) {
+    match key.code {
+        KeyCode::BackTab => (KeyCode::Tab, KeyModifiers::SHIFT),
+        KeyCode::Char('h') if key.modifiers == KeyModifiers::CONTROL => {
+            (KeyCode::Backspace, KeyModifiers::NONE)
+        }
+        KeyCode::Char(letter) if key.modifiers.contains(KeyModifiers::SHIFT) => {
+            (KeyCode::Char(letter.to_ascii_uppercase()), key.modifiers - KeyModifiers::SHIFT)
+        }
+        code => (code, key.modifiers),
+    }
+}
+
+pub struct Keymap {
+    /// Each with its name, in the order that help gives them.
+    bindings: Vec<((KeyCode, KeyModifiers), String, Action)>,
+}
+
+impl Keymap {
+    /// The default keys, with those of the actions in `chosen` replaced. A chosen key is taken
+    /// from the action that had it.
+    pub fn new(chosen: &BTreeMap<String, Vec<String>>) -> Result<Self> {
+        for name in chosen.keys() {
+            ensure!(ACTIONS.iter().any(|each| each.name == name), "keys: no action {name:?}");
+        }
+        let own = ACTIONS.iter().flat_map(|each| {
+            chosen.get(each.name).into_iter().flatten().map(move |key| (key.as_str(), each, true))
+        });
+        let defaults = (ACTIONS.iter().filter(|each| !chosen.contains_key(each.name)))
+            .flat_map(|each| each.keys.iter().map(move |key| (*key, each, false)));
+        let mut keymap = Keymap { bindings: Vec::new() };
+        for (name, declared, is_chosen) in own.chain(defaults) {
+            let key = parse(name).with_context(|| format!("keys: no key {name:?}"))?;
+            match keymap.action(key) {
+                None => keymap.bindings.push((identity(key), name.to_owned(), declared.action)),
+                Some(_) => ensure!(!is_chosen, "keys: {name:?} is given twice"),
+            }
+        }
+        Ok(keymap)
+    }
+
+    pub fn action(&self, key: KeyEvent) -> Option<Action> {
+        self.bindings.iter().find(|binding| binding.0 == identity(key)).map(|binding| binding.2)
+    }
+
+    pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
+        self.bindings.iter().filter(move |binding| binding.2 == action).map(|binding| &*binding.1)
+    }
+
+    /// The key to name in a hint.
+    pub fn key(&self, action: Action) -> &str {
+        self.keys(action).next().unwrap_or("(no key)")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_default_key_reaches_its_own_action() {
+        let keymap = Keymap::new(&BTreeMap::new()).unwrap();
+        for declared in ACTIONS {
+            assert_eq!(keymap.keys(declared.action).collect::<Vec<_>>(), declared.keys);
+        }
+    }
+
+    #[test]
+    fn the_page_of_keys_lists_the_table() {
+        let mut expected = String::new();
+        for group in ACTIONS.chunk_by(|a, b| a.group == b.group) {
+            expected +=
+                &format!("## {}\n\n| Keys | Does | Action |\n|---|---|---|\n", group[0].group);
+            for each in group {
+                let keys = each.keys.join("` `").replace('|', "\\|");
+                expected += &format!("| `{keys}` | {} | `{}` |\n", each.description, each.name);
+            }
+            expected.push('\n');
+        }
+        let page = include_str!("../../../docs/keys.md").replace("\r\n", "\n");
+        assert!(page.contains(&expected), "docs/keys.md should hold:\n\n{expected}");
+    }
+}

@@ -1,0 +1,126 @@
+//! Where each part of the screen goes.
+
+use ratatui::layout::{Constraint, Direction, Layout, Rect};
+
+use super::Side;
+
+/// Narrower panes would cut off most instructions.
+const PANE_WIDTH: u16 = 50;
+/// With its title.
+const PANE_HEIGHT: u16 = 6;
+/// From here on the source fits beside both languages.
+pub const THREE_PANES: u16 = 165;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrangement {
+    Beside,
+    Stacked,
+    Single,
+}
+
+impl Arrangement {
+    pub fn fitting(area: Rect) -> Self {
+        match area {
+            Rect { width, .. } if width >= 2 * PANE_WIDTH => Arrangement::Beside,
+            Rect { height, .. } if height >= 2 * PANE_HEIGHT => Arrangement::Stacked,
+            _ => Arrangement::Single,
+        }
+    }
+}
+
+/// Each pane's area has its title on the first row. What is not shown has an empty area.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Areas {
+    pub header: Rect,
+    /// Between the header and the status line.
+    pub body: Rect,
+    pub panes: [Rect; 2],
+    pub source: Rect,
+    pub plot: Rect,
+    /// The line that explains the cursor's instruction.
+    pub explanation: Rect,
+    pub menu: Rect,
+    pub status: Rect,
+}
+
+/// What there is to find room for.
+pub struct Wanted {
+    pub panes: [bool; 2],
+    pub source: bool,
+    pub plot: bool,
+    /// Rows of a menu.
+    pub menu: Option<usize>,
+    /// `None` for the source.
+    pub focus: Option<Side>,
+    pub arrangement: Option<Arrangement>,
+}
+
+/// A titled area, less its title.
+pub fn inside(area: Rect) -> Rect {
+    Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area }
+}
+
+fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
+    let height = rows.min(area.height);
+    area.height -= height;
+    Rect { y: area.bottom(), height, ..*area }
+}
+
+impl Areas {
+    pub fn new(screen: Rect, wanted: &Wanted) -> Self {
+        let mut rest = inside(screen);
+        let status = take_bottom(&mut rest, 1);
+        let header = Rect { height: screen.height.min(1), ..screen };
+        let mut areas = Areas { header, body: rest, status, ..Areas::default() };
+        match wanted.menu {
+            Some(rows) => {
+                let most =
+                    if wanted.panes == [false; 2] { rest.height } else { rest.height * 3 / 5 };
+                areas.menu = take_bottom(&mut rest, (rows + 1).min(most.into()) as u16);
+            }
+            None if rest.height > PANE_HEIGHT => {
+                areas.explanation = take_bottom(&mut rest, 1);
+                areas.plot = take_bottom(&mut rest, wanted.plot.into());
+            }
+            None => {}
+        }
+        areas.share(rest, wanted);
+        areas
+    }
+
+    fn share(&mut self, mut area: Rect, wanted: &Wanted) {
+        let mut shown: Vec<_> = wanted.source.then_some(None).into_iter().collect();
+        shown.extend(Side::BOTH.into_iter().filter(|&side| wanted.panes[side as usize]).map(Some));
+        let mut direction = Direction::Horizontal;
+        match wanted.arrangement.unwrap_or(Arrangement::fitting(area)) {
+            Arrangement::Single => shown.retain(|&pane| pane == wanted.focus),
+            Arrangement::Stacked => direction = Direction::Vertical,
+            Arrangement::Beside if shown.len() == 3 && area.width < THREE_PANES => {
+                let rows = area.height / 3;
+                self.source = take_bottom(&mut area, rows);
+                shown.remove(0);
+            }
+            Arrangement::Beside => {}
+        }
+        let rule = u16::from(direction == Direction::Horizontal);
+        let shares = shown.iter().map(|_| Constraint::Fill(1));
+        let parts = Layout::new(direction, shares).spacing(rule).split(area);
+        for (pane, part) in shown.into_iter().zip(parts.iter()) {
+            *pane.map_or(&mut self.source, |side| &mut self.panes[side as usize]) = *part;
+        }
+    }
+
+    /// The picker's rows, under its column titles, and the lines for the selected function.
+    pub fn picker(&self) -> (Rect, Rect) {
+        let mut list = inside(self.body);
+        let rows = if list.height > 30 {
+            7
+        } else if list.height > 12 {
+            4
+        } else {
+            0
+        };
+        let details = take_bottom(&mut list, rows);
+        (inside(list), details)
+    }
+}

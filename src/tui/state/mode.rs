@@ -1,0 +1,82 @@
+//! What can be open over the panes.
+
+use std::sync::Arc;
+
+use tui_input::Input;
+
+use super::{Picker, Place, Side, Spot, Viewport};
+use crate::catalog::Entry;
+use crate::render::{At, Line};
+use crate::tui::jobs::Task;
+
+#[derive(Default)]
+pub enum Mode {
+    #[default]
+    Browse,
+    Prompt(Prompt),
+    Menu(Menu),
+    Picker(Picker),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    Search,
+    SearchAll,
+    GoTo,
+}
+
+pub struct Prompt {
+    pub question: Question,
+    pub input: Input,
+    /// Where the cursor was: a search starts here, and comes back if it is given up.
+    pub origin: Option<Place>,
+    /// How many steps back in the history the text is from.
+    pub recalled: usize,
+}
+
+/// One row of a menu.
+pub enum Choice {
+    /// An instruction of the view, after a word on why it is listed. Drawn only when on screen.
+    Instruction(Side, At, String),
+    /// With a place to go to, unless it is a remark.
+    Text(Line, Option<Place>),
+    Elsewhere(Elsewhere),
+}
+
+/// A row of a function that need not be loaded, or even in the index yet.
+pub struct Elsewhere {
+    pub entry: Arc<Entry>,
+    pub spot: Spot,
+    pub text: Box<str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MenuKind {
+    Places,
+    /// It opens on the block that holds the cursor.
+    Graph,
+    /// The next and previous match go on through it after it has closed.
+    Hits,
+}
+
+/// A list under the panes, which follow its cursor.
+pub struct Menu {
+    pub title: String,
+    pub kind: MenuKind,
+    pub choices: Vec<Choice>,
+    pub viewport: Viewport,
+    pub origin: Option<Place>,
+    /// What is still adding choices.
+    pub task: Option<Task<Vec<Choice>>>,
+}
+
+/// Text to read, over everything else.
+pub struct Page {
+    pub title: &'static str,
+    /// Terms and their meanings; `None` for the help, which is laid out in columns.
+    pub text: Option<Vec<(Line, Line)>>,
+    /// What it comes to at this width.
+    pub lines: Vec<Line>,
+    pub width: usize,
+    pub top: usize,
+}

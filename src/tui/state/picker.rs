@@ -1,0 +1,61 @@
+use tui_input::Input;
+
+use super::{Index, Subject, Viewport};
+use crate::catalog::EntryId;
+use crate::isa::Language;
+use crate::tui::jobs::{Derived, Task};
+
+/// What the picker is sorted by; numbers come greatest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// The best match first, else as in the input.
+    #[default]
+    Name,
+    Findings,
+    Registers,
+    Stack,
+    Size,
+}
+
+impl Order {
+    pub const ALL: [Order; 5] =
+        [Order::Name, Order::Findings, Order::Registers, Order::Stack, Order::Size];
+}
+
+#[derive(Default)]
+pub struct Picker {
+    pub input: Input,
+    pub order: Order,
+    /// The function that a partner is being picked for, and the language that this must have.
+    pub partner_for: Option<(EntryId, Language)>,
+    /// Positions in the index; `None` for all of them in order.
+    pub matches: Option<Vec<u32>>,
+    pub viewport: Viewport,
+    pub filtering: Option<Task<Vec<u32>>>,
+    /// The text or the order has changed since `matches` was made.
+    pub is_stale: bool,
+    /// The index or its figures have.
+    pub is_behind: bool,
+    /// How many functions have been read for their figures, of how many.
+    pub survey: Derived<(usize, usize)>,
+    /// The user has not asked for it or touched it, so it may give way to the first function.
+    pub is_provisional: bool,
+}
+
+impl Picker {
+    pub fn rows(&self, index: &Index) -> usize {
+        self.matches.as_ref().map_or(index.count(), |matches| matches.len())
+    }
+
+    pub fn position(&self, row: usize, index: &Index) -> Option<usize> {
+        let position = match &self.matches {
+            Some(matches) => *matches.get(row)? as usize,
+            None => row,
+        };
+        (position < index.count()).then_some(position)
+    }
+
+    pub fn selected(&self, index: &Index) -> Option<Subject> {
+        Some(index.subject(self.position(self.viewport.cursor, index)?))
+    }
+}

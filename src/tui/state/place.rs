@@ -1,0 +1,98 @@
+use super::Subject;
+use crate::isa::Language;
+use crate::render::{At, Item, Listing};
+
+/// One of the two code panes: PTX and SASS, or old and new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+impl Side {
+    pub const BOTH: [Side; 2] = [Side::Left, Side::Right];
+
+    pub fn other(self) -> Side {
+        Side::BOTH[1 - self as usize]
+    }
+
+    /// Where a language is shown when PTX is beside SASS.
+    pub fn of(language: Language) -> Side {
+        if language == Language::Ptx { Side::Left } else { Side::Right }
+    }
+}
+
+/// A row of a pane, said in a way that holds before the pane is loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Spot {
+    /// Wherever the view was left.
+    Unchanged,
+    Instruction(At),
+    Row {
+        function: u32,
+        row: u32,
+    },
+    /// The instruction that holds this byte.
+    Offset(u64),
+    /// The first row on or after this line of the input.
+    Line(u64),
+    /// After a reload: the row with this text that is nearest to this item.
+    Like {
+        text: String,
+        near: usize,
+    },
+}
+
+impl Spot {
+    pub fn of(listing: &Listing, index: usize) -> Spot {
+        match listing.items()[index] {
+            Item::Row { function, row } => Spot::Row { function, row },
+            _ => Spot::Like { text: listing.text(index).to_owned(), near: index },
+        }
+    }
+
+    /// The item of `listing` that this is.
+    pub fn find(&self, listing: &Listing) -> Option<usize> {
+        let (main, count) = (listing.main(), listing.items().len());
+        match self {
+            Spot::Unchanged => None,
+            Spot::Instruction(at) => {
+                let function = listing.functions.get(at.function as usize)?;
+                let row = function.instructions.get(at.index())?.row;
+                Some(listing.index_of_row(at.function, row as usize))
+            }
+            Spot::Row { function, row } => Some(listing.index_of_row(*function, *row as usize)),
+            Spot::Offset(offset) => {
+                let holder = main.at_offset(*offset).or_else(|| {
+                    main.instructions.iter().rposition(|each| {
+                        each.offset.is_some_and(|start| u64::from(start) <= *offset)
+                    })
+                });
+                Some(listing.index_of(At::main(holder?)))
+            }
+            Spot::Line(line) => listing.functions.iter().zip(0..).find_map(|(function, number)| {
+                let row = function.rows.iter().position(|row| row.line >= *line)?;
+                (function.rows[0].line <= *line).then(|| listing.index_of_row(number, row))
+            }),
+            Spot::Like { text, near } => {
+                let same = (0..count).filter(|&index| listing.text(index) == text);
+                same.min_by_key(|index| index.abs_diff(*near)).or(Some((*near).min(count - 1)))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub subject: Subject,
+    pub side: Side,
+    pub spot: Spot,
+    /// How far down the pane to put it, when going back to a place.
+    pub level: Option<isize>,
+}
+
+impl Place {
+    pub fn new(subject: Subject, side: Side, spot: Spot) -> Self {
+        Place { subject, side, spot, level: None }
+    }
+}

@@ -1,0 +1,175 @@
+//! Following control flow, and crossing between the panes.
+
+use super::{Outcome, ready};
+use crate::catalog::{Destination, short_name};
+use crate::flow::EdgeKind;
+use crate::isa::{Language, Target, Transfer};
+use crate::render::{At, Item, ties};
+use crate::tui::jobs::find;
+use crate::tui::state::{App, Choice, MenuKind, Pane, Place, Side, Spot, View};
+
+impl App {
+    pub(super) fn follow(&mut self) -> Outcome {
+        let (view, pane) = self.pane()?;
+        if view.in_source {
+            let side = view.side;
+            let first =
+                pane.related.first().ok_or("No code in this function came from this line")?;
+            let spot = Spot::of(pane.listing(), *first);
+            self.go(view.place(side, spot));
+            return Ok(());
+        }
+        if let Item::Fold(1.., _) = pane.listing().items()[pane.viewport.cursor] {
+            self.options.unfolded = true;
+            return Ok(());
+        }
+        let (_, _, at) = self.instruction()?;
+        let (function, instruction) = pane.listing().get(at);
+        let mut local: Vec<_> = function.local_targets(instruction).collect();
+        match (function.targets(instruction), instruction.opcode.transfer) {
+            (&[target], _) if local.is_empty() => {
+                self.jump(self.destination(view, pane, at, target)?);
+                return Ok(());
+            }
+            ([], Transfer::Resume) => {
+                let cfg = &ready(&pane.analysis)?.reviews[at.function as usize].flow.cfg;
+                let edges = cfg.blocks[cfg.block_of(at.index())].successors.iter();
+                let jumps = edges.filter(|edge| edge.kind == EdgeKind::Jump);
+                local = jumps.map(|edge| cfg.blocks[edge.to].instructions.start).collect();
+            }
+            ([], Transfer::Indirect | Transfer::Call) => {
+                let cross = self.keymap.key(crate::tui::keys::Action::NextPane);
+                return Err(format!(
+                    "Its destinations are in a register or a table that the input lacks; {cross} crosses"
+                )
+                .into());
+            }
+            _ => {}
+        }
+        if local.is_empty() {
+            return self.cross();
+        }
+        let case = |(case, index): (usize, usize)| {
+            (At { instruction: index as u32, ..at }, format!("case {case}"))
+        };
+        self.offer("Destinations", local.into_iter().enumerate().map(case).collect())
+    }
+
+    /// Where a target that is no instruction of its own function lands.
+    fn destination(&self, view: &View, pane: &Pane, at: At, target: Target) -> Outcome<Place> {
+        let (function, _) = pane.listing().get(at);
+        let from = pane.code.entries[at.function as usize];
+        let catalog = &self.index.inputs(view.side).catalog;
+        let Some(Destination { entry, offset }) = catalog.destination(from, function, target)
+        else {
+            let name = match target {
+                Target::Address(place) | Target::Offset(place) => format!("{place:#x}"),
+                Target::Symbol(name) => short_name(function.str(name), 50),
+                Target::Instruction(_) => "That".to_owned(),
+            };
+            let so_far = if self.index.progress.is_some() { " read so far" } else { "" };
+            return Err(format!("{name} is outside the listing{so_far}").into());
+        };
+        let first = |function| Spot::Instruction(At { function, instruction: 0 });
+        Ok(match pane.code.entries.iter().position(|&id| id == entry) {
+            Some(callee) => {
+                view.place(view.side, offset.map_or(first(callee as u32), Spot::Offset))
+            }
+            None => {
+                let subject = self
+                    .index
+                    .subject_of(view.side, entry)
+                    .ok_or("That function is not among those compared")?;
+                Place::new(subject, view.side, offset.map_or(first(0), Spot::Offset))
+            }
+        })
+    }
+
+    /// Moves the focus to what the cursor's instruction came from, or became.
+    fn cross(&mut self) -> Outcome {
+        let (view, pane, at) = self.instruction()?;
+        let is_ptx = pane.listing().language() == Language::Ptx;
+        let lone = if is_ptx {
+            "There is no SASS for this function"
+        } else {
+            "There is no PTX for this function"
+        };
+        let other = view.pane(view.side.other()).ok_or(lone)?;
+        if view.is_alignable() {
+            let alignment = ready(&view.alignment)?;
+            if other.related.is_empty() {
+                return Err(match is_ptx {
+                    true if *ties::fate(alignment, at) == crate::align::Fate::Removed => {
+                        "It was removed: nothing that the SASS does depends on it"
+                    }
+                    true => "No SASS is known to come from this",
+                    false => "No PTX is known for this",
+                }
+                .into());
+            }
+        }
+        self.jump(view.place(view.side.other(), Spot::of(other.listing(), other.viewport.cursor)));
+        Ok(())
+    }
+
+    /// Goes on to the next of the SASS that one PTX instruction or source line became.
+    pub(super) fn step_related(&mut self, by: isize) -> Outcome {
+        let view = self.view_mut()?;
+        let level = view.active().map_or(0, |pane| pane.viewport.level());
+        let side = if view.in_source { view.side } else { Side::Right };
+        let pane = view.pane_mut(side).filter(|pane| !pane.related.is_empty());
+        let pane = pane.ok_or("This row has no counterparts")?;
+        let (position, _) = step(&pane.related, pane.viewport.cursor, by);
+        let count = pane.related.len();
+        pane.viewport.place(pane.related[position], level);
+        view.link();
+        self.say(format!("Counterpart {} of {count}", position + 1));
+        Ok(())
+    }
+
+    pub(super) fn references(&mut self) -> Outcome {
+        let (view, pane) = self.pane()?;
+        let listing = pane.listing();
+        let at = listing.instruction_near(pane.viewport.cursor).ok_or("There is no code here")?;
+        let (function, _) = listing.get(at);
+        // Within a block, the question is about its start.
+        let cfg = &ready(&pane.analysis)?.reviews[at.function as usize].flow.cfg;
+        let start = At {
+            instruction: cfg.blocks[cfg.block_of(at.index())].instructions.start as u32,
+            ..at
+        };
+        let is_named = |at| pane.code.arrows.references_to(listing.index_of(at)).next().is_some();
+        let wanted = if is_named(at) || function.entry_address.is_some() { at } else { start };
+        let sources = pane.code.arrows.references_to(listing.index_of(wanted));
+        let choice = |index| {
+            Some(Choice::Instruction(view.side, listing.instruction(index)?, String::new()))
+        };
+        let choices: Vec<_> = sources.filter_map(choice).collect();
+        let is_reachable_from_outside = function.entry_address.is_some()
+            || wanted.instruction == 0 && function.is_kernel != Some(true);
+        let title = format!("What jumps to {}", listing.address(wanted));
+        if choices.is_empty() && !is_reachable_from_outside {
+            return Err(format!("Nothing jumps to {}", listing.address(wanted)).into());
+        }
+        let inputs = self.index.inputs(view.side).clone();
+        let destination = Destination {
+            entry: pane.code.entries[at.function as usize],
+            offset: listing.get(wanted).1.offset.map(u64::from),
+        };
+        let task = is_reachable_from_outside
+            .then(|| self.effects.spawn(move |job| find::references(&inputs, destination, job)));
+        self.open_menu(title, MenuKind::Places, choices, task);
+        Ok(())
+    }
+}
+
+/// The position in `sorted`, which is not empty, of the item after or before `from`, and whether
+/// getting there wrapped around. With `by` 0, `from` itself will do.
+pub(super) fn step(sorted: &[usize], from: usize, by: isize) -> (usize, bool) {
+    let position = match by {
+        1.. => sorted.partition_point(|&item| item <= from) as isize,
+        _ => sorted.partition_point(|&item| item < from) as isize + by,
+    };
+    let wrapped = position.rem_euclid(sorted.len() as isize);
+    (wrapped as usize, wrapped != position)
+}

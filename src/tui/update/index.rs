@@ -1,0 +1,135 @@
+//! The index as it fills, and as the inputs change.
+
+use std::sync::Arc;
+
+use crate::render::{Line, Role};
+use crate::tui::jobs::{Derived, Effect, scan};
+use crate::tui::state::{App, Index, Mode, Picker, Place, Progress, Side, Spot, Subject, View};
+
+impl App {
+    /// Starts the first scan, and the watch for changes.
+    pub fn begin(&mut self) {
+        self.scan();
+        let workspace = self.index.inputs.workspace.clone();
+        self.watching = Some(self.effects.spawn(move |job| scan::watch(&workspace, job)));
+    }
+
+    fn scan(&mut self) {
+        let workspace = self.index.inputs.workspace.clone();
+        self.scanning = Some(self.effects.spawn(move |job| scan::scan(&workspace, job)));
+    }
+
+    pub(super) fn reload(&mut self) {
+        self.reloading = Some(Progress::default());
+        self.scan();
+    }
+
+    pub(super) fn settle_index(&mut self) {
+        if self.watching.as_mut().is_some_and(|task| !task.arrivals().is_empty()) {
+            self.reload();
+        }
+        match self.scanning.as_mut().and_then(|task| task.arrivals().pop()) {
+            Some(index) if self.reloading.is_some() => {
+                self.reloading = index.progress;
+                if index.progress.is_none() {
+                    self.replace_index(index);
+                }
+            }
+            Some(index) => self.grow_index(index),
+            None => {}
+        }
+        if self.index.progress.is_none() && self.overlay.is_due() {
+            let inputs = self.index.inputs.clone();
+            self.overlay.start(&mut self.effects, move |job| {
+                if let Some(overlay) = inputs.workspace.overlay(&inputs.catalog).transpose() {
+                    job.send(overlay.map(Arc::new).map_err(|error| format!("{error:#}")));
+                }
+            });
+        }
+        if let Some(note) = self.index.inputs.workspace.take_notes().pop() {
+            self.say(note);
+        }
+        if self.overlay.poll()
+            && let Some(Err(error)) = self.overlay.get()
+        {
+            self.notice = Some(Line::of(Role::Error, error));
+        }
+    }
+
+    fn grow_index(&mut self, index: Index) {
+        self.index = index;
+        if let Mode::Picker(picker) = &mut self.mode {
+            picker.is_behind = true;
+            picker.survey.outdate();
+            picker.is_provisional &= self.index.count() <= self.screen.height.into();
+        }
+        let is_complete = self.index.progress.is_none();
+        // A lone PTX file is shown while it is being compiled.
+        let is_lone_ptx = self.index.count() > 0
+            && matches!(&self.index.inputs.workspace.settings.inputs[..], [only] if only.extension().is_some_and(|it| it == "ptx"));
+        if !is_complete && !is_lone_ptx {
+            return;
+        }
+        if self.index.count() == 0 {
+            return self.effects.push(Effect::Quit);
+        }
+        if matches!(&self.mode, Mode::Picker(picker) if picker.is_provisional) {
+            self.mode = Mode::Browse;
+            self.go(Place::new(self.index.subject(0), Side::Right, Spot::Unchanged));
+        }
+        // A function that was opened early may have found its other half since.
+        let opening = self.opening.as_ref().map(|opening| opening.place.clone());
+        if let Some(place) = opening.or(self.view.as_ref().map(View::here))
+            && let Subject::Pair(pair) = place.subject
+            && let whole = self.index.inputs.catalog.pair_of(pair.main())
+            && whole != pair
+            && (pair.ptx.is_none() || pair.sass.is_none())
+        {
+            self.go(Place { subject: Subject::Pair(whole), ..place });
+        }
+    }
+
+    /// Moves everything over to the index of a later scan.
+    fn replace_index(&mut self, index: Index) {
+        if index.count() == 0 {
+            let cause =
+                index.errors.first().map_or("no function is left".into(), |it| format!("{it:#}"));
+            self.notice = Some(Line::of(Role::Warning, format!("Not reloaded: {cause}")));
+            return;
+        }
+        let earlier = std::mem::replace(&mut self.index, index);
+        let carried = |place: &Place| {
+            let subject = self.index.subject_like(earlier.entry(place.subject))?;
+            Some(Place { subject, ..place.clone() })
+        };
+        for places in [&mut self.history.back, &mut self.history.forward] {
+            *places = places.iter().filter_map(carried).collect();
+        }
+        let here = self.view.as_ref().and_then(|view| {
+            let spot = view.active().map_or(Spot::Unchanged, |pane| {
+                let near = pane.viewport.cursor;
+                Spot::Like { text: pane.listing().text(near).to_owned(), near }
+            });
+            Some(Place { subject: self.index.subject_like(&view.entry)?, spot, ..view.here() })
+        });
+        (self.notes, self.overlay, self.search.hits) = (Arc::default(), Derived::default(), None);
+        (self.opening, self.search.from) = (None, None);
+        self.sources.values_mut().for_each(Derived::outdate);
+        self.recent.clear();
+        self.mode = match std::mem::take(&mut self.mode) {
+            Mode::Picker(Picker { input, order, .. }) => {
+                Mode::Picker(Picker { input, order, is_stale: true, ..Picker::default() })
+            }
+            _ if here.is_none() => Mode::Picker(Picker::default()),
+            _ => Mode::Browse,
+        };
+        match here {
+            Some(place) => {
+                self.open(place, true);
+                self.say("Reloaded");
+            }
+            None if self.view.take().is_some() => self.say("Reloaded; that function has gone"),
+            None => {}
+        }
+    }
+}

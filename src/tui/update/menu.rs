@@ -1,0 +1,154 @@
+//! Lists of places. The panes show the selected one; giving up goes back to where they were.
+
+use crossterm::event::KeyEvent;
+
+use super::{Outcome, Refusal};
+use crate::render::At;
+use crate::tui::jobs::{Effect, Task};
+use crate::tui::keys::Action;
+use crate::tui::state::{App, Choice, Menu, MenuKind, Mode, Place, Spot, View, Viewport};
+
+impl App {
+    pub(super) fn open_menu(
+        &mut self,
+        title: String,
+        kind: MenuKind,
+        choices: Vec<Choice>,
+        task: Option<Task<Vec<Choice>>>,
+    ) {
+        let origin = self.view.as_ref().map(View::here);
+        let viewport = Viewport::default();
+        self.mode = Mode::Menu(Menu { title, kind, choices, viewport, origin, task });
+        self.preview();
+    }
+
+    /// Jumps to one instruction of the active pane, or lists several, each with a word on why.
+    pub(super) fn offer(&mut self, title: &str, found: Vec<(At, String)>) -> Outcome {
+        let side = self.view()?.side;
+        if let [(only, _)] = found[..] {
+            return self.jump_to(side, only);
+        }
+        let choices = found.into_iter().map(|(at, why)| Choice::Instruction(side, at, why));
+        self.open_menu(title.to_owned(), MenuKind::Places, choices.collect(), None);
+        Ok(())
+    }
+
+    /// Where a menu's selected row leads.
+    pub(super) fn chosen(&self, menu: &Menu) -> Outcome<Place> {
+        let choice = match menu.choices.get(menu.viewport.cursor) {
+            None if menu.task.is_some() => return Err(Refusal::NotYet),
+            choice => choice.ok_or("The list is empty")?,
+        };
+        match choice {
+            Choice::Instruction(side, at, _) => {
+                let subject = menu.origin.as_ref().ok_or("No function is open")?.subject;
+                Ok(Place::new(subject, *side, Spot::Instruction(*at)))
+            }
+            Choice::Text(_, place) => Ok(place.clone().ok_or("This row leads nowhere")?),
+            Choice::Elsewhere(hit) => match self.index.place_like(&hit.entry, hit.spot.clone()) {
+                None if self.index.progress.is_some() => Err(Refusal::NotYet),
+                place => Ok(place.ok_or("That function is no longer in the input")?),
+            },
+        }
+    }
+
+    pub(super) fn preview(&mut self) {
+        self.arrange();
+        if let Mode::Menu(menu) = &self.mode
+            && let Ok(place) = self.chosen(menu)
+            && self.opening.as_ref().is_none_or(|opening| opening.place != place)
+        {
+            self.go(place);
+        }
+    }
+
+    pub(super) fn settle_menu(&mut self) {
+        self.search.hits.iter_mut().for_each(Menu::take_arrivals);
+        let Mode::Menu(menu) = &mut self.mode else { return };
+        let was_empty = menu.choices.is_empty();
+        menu.take_arrivals();
+        if !was_empty && self.view.is_some() || menu.choices.is_empty() {
+            return;
+        }
+        if menu.kind == MenuKind::Graph
+            && let Some(pane) = self.view.as_ref().and_then(View::active)
+        {
+            let here = pane.listing().instruction_near(pane.viewport.cursor);
+            let is_before = |choice: &Choice| match choice {
+                Choice::Text(_, Some(Place { spot: Spot::Instruction(at), .. })) => {
+                    Some(*at) <= here
+                }
+                _ => false,
+            };
+            let row = menu.choices.partition_point(is_before).saturating_sub(1);
+            self.arrange();
+            if let Mode::Menu(menu) = &mut self.mode {
+                menu.viewport.jump_to(row, menu.choices.len());
+            }
+        } else {
+            self.preview();
+        }
+    }
+
+    pub(super) fn menu_key(&mut self, key: KeyEvent) -> Outcome {
+        let (Mode::Menu(menu), Some(action)) = (&mut self.mode, self.keymap.action(key)) else {
+            return Ok(());
+        };
+        let action = match action {
+            Action::NextMatch | Action::NextRelated => Action::Down,
+            Action::PreviousMatch | Action::PreviousRelated => Action::Up,
+            action => action,
+        };
+        match action {
+            Action::Back => self.close_menu(None),
+            Action::Graph if menu.kind == MenuKind::Graph => self.close_menu(None),
+            Action::Quit => self.effects.push(Effect::Quit),
+            Action::Help => self.help(),
+            Action::Right | Action::ScrollRight => menu.viewport.left += 8,
+            Action::Left | Action::ScrollLeft => {
+                menu.viewport.left = menu.viewport.left.saturating_sub(8)
+            }
+            _ if menu.choices.is_empty() && menu.task.is_some() => return Err(Refusal::NotYet),
+            _ if menu.viewport.travel(action, menu.choices.len()) => self.preview(),
+            Action::Follow => self.choose()?,
+            // Any other key takes the selected row, and then does there what it always does.
+            _ => {
+                self.choose()?;
+                self.typed_ahead.insert(1, key);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn choose(&mut self) -> Outcome {
+        if let Mode::Menu(menu) = &self.mode {
+            let place = if menu.choices.is_empty() { None } else { Some(self.chosen(menu)?) };
+            self.close_menu(place);
+        }
+        Ok(())
+    }
+
+    fn close_menu(&mut self, chosen: Option<Place>) {
+        let Mode::Menu(menu) = std::mem::take(&mut self.mode) else { return };
+        self.arrange();
+        if chosen.is_some() {
+            self.remember(menu.origin.clone());
+        }
+        if let Some(place) = chosen.or(menu.origin.clone()) {
+            self.go(place);
+        }
+        if menu.kind == MenuKind::Hits {
+            self.search.hits = Some(menu);
+        }
+        self.fall_back_on_picker();
+    }
+}
+
+impl Menu {
+    fn take_arrivals(&mut self) {
+        if let Some(task) = &mut self.task {
+            self.choices.extend(task.arrivals().into_iter().flatten());
+        }
+        self.task.take_if(|task| task.has_ended());
+    }
+}

@@ -1,0 +1,118 @@
+//! The wheel scrolls what it is over. A click selects a row or a register; another follows it.
+
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::{Position, Rect};
+
+use super::Outcome;
+use crate::review::mentions;
+use crate::tui::draw;
+use crate::tui::state::{App, Mode, Side, Traced, Viewport, inside};
+
+const WHEEL_ROWS: isize = 3;
+
+/// Scrolls or selects in a list, and says whether the selected row was clicked again.
+fn point(viewport: &mut Viewport, rows: usize, area: Rect, mouse: MouseEvent) -> bool {
+    match mouse.kind {
+        MouseEventKind::ScrollDown => viewport.scroll(WHEEL_ROWS, rows),
+        MouseEventKind::ScrollUp => viewport.scroll(-WHEEL_ROWS, rows),
+        MouseEventKind::Down(MouseButton::Left) if area.contains(position(mouse)) => {
+            if let Some(row) = viewport.row_at((mouse.row - area.y).into(), rows) {
+                return std::mem::replace(&mut viewport.cursor, row) == row;
+            }
+        }
+        _ => {}
+    }
+    false
+}
+
+fn position(mouse: MouseEvent) -> Position {
+    Position::new(mouse.column, mouse.row)
+}
+
+impl App {
+    pub(super) fn mouse(&mut self, mouse: MouseEvent) {
+        if !matches!(mouse.kind, MouseEventKind::Up(_) | MouseEventKind::Drag(_)) {
+            self.notice = None;
+            let outcome = self.point(mouse);
+            self.explain_refusal(outcome);
+        }
+    }
+
+    fn point(&mut self, mouse: MouseEvent) -> Outcome {
+        if let Some(page) = &mut self.page {
+            match mouse.kind {
+                MouseEventKind::ScrollDown => page.top += WHEEL_ROWS as usize,
+                MouseEventKind::ScrollUp => page.top = page.top.saturating_add_signed(-WHEEL_ROWS),
+                _ => self.page = None,
+            }
+            return Ok(());
+        }
+        match &mut self.mode {
+            Mode::Picker(picker) => {
+                let rows = picker.rows(&self.index);
+                picker.is_provisional = false;
+                if point(&mut picker.viewport, rows, self.areas.picker().0, mouse) {
+                    self.open_picked()?;
+                }
+            }
+            Mode::Menu(menu) => {
+                match point(&mut menu.viewport, menu.choices.len(), inside(self.areas.menu), mouse)
+                {
+                    true => self.choose()?,
+                    false => self.preview(),
+                }
+            }
+            Mode::Browse if self.opening.is_none() => self.point_at_panes(mouse)?,
+            Mode::Browse | Mode::Prompt(_) => {}
+        }
+        Ok(())
+    }
+
+    fn point_at_panes(&mut self, mouse: MouseEvent) -> Outcome {
+        let (areas, has_source) = (self.areas, !self.source_lines().is_empty());
+        let view = self.view_mut()?;
+        let focus = (view.side, view.in_source);
+        let is_under = |&side: &Side| {
+            view.pane(side).is_some() && areas.panes[side as usize].contains(position(mouse))
+        };
+        let area = match Side::BOTH.into_iter().find(is_under) {
+            Some(side) => {
+                (view.side, view.in_source) = (side, false);
+                areas.panes[side as usize]
+            }
+            None if has_source && areas.source.contains(position(mouse)) => {
+                view.in_source = true;
+                areas.source
+            }
+            None => return Ok(()),
+        };
+        let had_focus = focus == (view.side, view.in_source);
+        let (viewport, rows) = self.focused()?;
+        let is_again = point(viewport, rows, inside(area), mouse) && had_focus;
+        self.view_mut()?.link();
+        match mouse.kind {
+            MouseEventKind::ScrollLeft => self.scroll_sideways(-4),
+            MouseEventKind::ScrollRight => self.scroll_sideways(4),
+            MouseEventKind::Down(MouseButton::Right) => self.retrace(true),
+            MouseEventKind::Down(_) if self.trace_clicked(area, mouse).is_none() && is_again => {
+                self.follow()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Highlights the register under a click on the cursor's row, if there is one.
+    fn trace_clicked(&mut self, area: Rect, mouse: MouseEvent) -> Option<()> {
+        let view = self.view.as_ref().filter(|view| !view.in_source)?;
+        let (side, pane) = (view.side, view.active()?);
+        let at = pane.instruction()?;
+        let column =
+            usize::from(mouse.column - area.x).checked_sub(draw::code_column(self, view, side)?)?;
+        let mention =
+            mentions(pane.listing().get(at).0, at.index()).into_iter().find(|mention| {
+                pane.listing().range_of(at, mention.span).contains(&(column + pane.viewport.left))
+            })?;
+        self.view.as_mut()?.pane_mut(side)?.traced = Some(Traced { at, mention });
+        Some(())
+    }
+}

@@ -1,0 +1,163 @@
+//! Going to places, in this function or another, and back again.
+
+use super::Outcome;
+use crate::isa::Language;
+use crate::render::{At, ties};
+use crate::tui::jobs::open;
+use crate::tui::state::{App, Mode, Opening, Pane, Picker, Place, Side, Spot, Subject, View};
+
+/// How many views stay loaded after they are left.
+const RECENT: usize = 8;
+
+impl App {
+    /// Goes to a place, and remembers this one.
+    pub(super) fn jump(&mut self, place: Place) {
+        self.remember(self.view.as_ref().map(View::here));
+        self.go(place);
+    }
+
+    pub(super) fn jump_to(&mut self, side: Side, at: At) -> Outcome {
+        self.jump(self.view()?.place(side, Spot::Instruction(at)));
+        Ok(())
+    }
+
+    pub(super) fn remember(&mut self, place: Option<Place>) {
+        self.history.back.extend(place);
+        self.history.forward.clear();
+    }
+
+    pub(super) fn go(&mut self, place: Place) {
+        // Until a reload's view arrives, the one on the screen is of another index.
+        if self.opening.take().is_some_and(|opening| opening.replaces) {
+            return self.open(place, true);
+        }
+        if let Some(view) = self.view.as_mut().filter(|view| view.subject == place.subject) {
+            return view.show(&place);
+        }
+        match self.recent.iter().position(|view| view.subject == place.subject) {
+            Some(position) => {
+                let view = self.recent.remove(position);
+                self.enter(view, &place);
+            }
+            None => self.open(place, false),
+        }
+    }
+
+    pub(super) fn open(&mut self, place: Place, replaces: bool) {
+        let (index, subject, unfolded) = (self.index.clone(), place.subject, self.options.unfolded);
+        let loading = self
+            .effects
+            .spawn(move |job| job.send(open::view(&index, subject, unfolded, &job.cancel)));
+        self.opening = Some(Opening { place, replaces, loading });
+    }
+
+    fn enter(&mut self, mut view: View, place: &Place) {
+        view.matches = Default::default();
+        if let Some(mut left) = self.view.replace(view) {
+            left.pause();
+            self.recent.push(left);
+            self.recent.drain(..self.recent.len().saturating_sub(RECENT));
+        }
+        self.arrange();
+        let Some(view) = &mut self.view else { return };
+        view.show(place);
+        let lacks = |pane: &Pane| place.spot.find(pane.listing()).is_none();
+        if let Spot::Line(line) = place.spot
+            && view.pane(place.side).is_some_and(lacks)
+        {
+            self.say(format!("Line {line} is in no function; this is the last before it"));
+        }
+    }
+
+    pub(super) fn settle_opening(&mut self) {
+        let Some(opening) = &mut self.opening else { return };
+        let loaded = opening.loading.arrivals().pop();
+        let Some(opening) = self.opening.take_if(|it| loaded.is_some() || it.loading.has_ended())
+        else {
+            return;
+        };
+        self.view.take_if(|_| opening.replaces);
+        match loaded {
+            Some(view) => self.enter(view, &opening.place),
+            None => self.fall_back_on_picker(),
+        }
+    }
+
+    pub(super) fn fall_back_on_picker(&mut self) {
+        if self.view.is_none() && self.opening.is_none() && matches!(self.mode, Mode::Browse) {
+            self.mode = Mode::Picker(Picker::default());
+        }
+    }
+
+    /// Drops the keys that wait and the load that they wait for. Says whether there were any.
+    pub(super) fn give_up_waiting(&mut self) -> bool {
+        let is_browsing = matches!(self.mode, Mode::Browse);
+        let was_opening = self.opening.take_if(|it| is_browsing && !it.replaces).is_some();
+        if !was_opening && self.typed_ahead.is_empty() {
+            return false;
+        }
+        let here = self.view.as_ref().map(View::here);
+        self.history.back.pop_if(|last| was_opening && Some(&*last) == here.as_ref());
+        self.typed_ahead.clear();
+        self.fall_back_on_picker();
+        self.say("Cancelled");
+        true
+    }
+
+    pub(super) fn retrace(&mut self, backwards: bool) -> Outcome {
+        let here = self.view()?.here();
+        let history = &mut self.history;
+        let (from, to, end) = match backwards {
+            true => (&mut history.back, &mut history.forward, "Nothing to go back to"),
+            false => (&mut history.forward, &mut history.back, "Nothing to go forward to"),
+        };
+        let place = from.pop().ok_or(end)?;
+        to.push(here);
+        self.go(place);
+        Ok(())
+    }
+
+    pub(super) fn step_function(&mut self, by: isize) -> Outcome {
+        let view = self.view()?;
+        let position =
+            self.index.position(view.subject).map_or(Some(0), |it| it.checked_add_signed(by));
+        let end = if by < 0 { "This is the first function" } else { "This is the last function" };
+        let position = position.filter(|&position| position < self.index.count()).ok_or(end)?;
+        self.jump(Place::new(self.index.subject(position), view.side, Spot::Unchanged));
+        Ok(())
+    }
+
+    /// Opens the same function for another architecture, at the same PTX.
+    pub(super) fn step_arch(&mut self, by: isize) -> Outcome {
+        let view = self.view()?;
+        let all = self.index.architectures(view.subject);
+        if all.len() < 2 {
+            return Err("The input has this function for no other architecture".into());
+        }
+        let position = all.iter().position(|&subject| subject == view.subject).unwrap_or(0);
+        let subject = all[(position as isize + by).rem_euclid(all.len() as isize) as usize];
+        let place = match (view.pane(Side::Left), view.active()) {
+            (Some(ptx), Some(active)) if view.is_alignable() => {
+                let linked =
+                    active.instruction().filter(|_| view.side == Side::Right).and_then(|at| {
+                        let alignment = view.alignment.get()?;
+                        let first =
+                            ties::counterparts(alignment, Language::Sass, at).into_iter().next();
+                        Some(ptx.listing().index_of(first?))
+                    });
+                let near = linked.unwrap_or(ptx.viewport.cursor);
+                let spot = Spot::Like { text: ptx.listing().text(near).to_owned(), near };
+                Place { subject, side: Side::Left, spot, level: Some(ptx.viewport.level()) }
+            }
+            _ => Place::new(subject, view.side, Spot::Unchanged),
+        };
+        self.jump(place);
+        Ok(())
+    }
+
+    /// Opens a hand-made pair.
+    pub(super) fn open_pair(&mut self, ids: [Option<crate::catalog::EntryId>; 2]) {
+        let subject = Subject::Pair(self.index.inputs.catalog.join(ids[0], ids[1]));
+        self.jump(Place::new(subject, Side::Right, Spot::Unchanged));
+    }
+}

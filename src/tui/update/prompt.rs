@@ -1,0 +1,195 @@
+//! The line that is typed at the foot of the screen, and searching.
+
+use crossterm::event::{Event, KeyCode, KeyEvent};
+use tui_input::Input;
+use tui_input::backend::crossterm::EventHandler;
+
+use super::follow::step;
+use super::{Outcome, Refusal, ready};
+use crate::render::{Line, Role, counted};
+use crate::search::Query;
+use crate::tui::jobs::{Derived, find};
+use crate::tui::keys::Action;
+use crate::tui::state::{App, MenuKind, Mode, Place, Prompt, Question, Spot, View};
+use crate::workspace::grep::Request;
+
+/// What is no regex, such as a half-typed `c[0x0`, is taken as plain text.
+fn query(text: &str) -> Option<Query> {
+    let parsed = Query::parse(text).or_else(|_| Query::parse(&regex::escape(text)));
+    parsed.ok().filter(|_| !text.is_empty())
+}
+
+impl App {
+    pub(super) fn ask(&mut self, question: Question) {
+        let origin = self.view.as_ref().map(View::here);
+        self.mode = Mode::Prompt(Prompt { question, input: Input::default(), origin, recalled: 0 });
+    }
+
+    pub(super) fn prompt_key(&mut self, key: KeyEvent) -> Outcome {
+        let Mode::Prompt(prompt) = &mut self.mode else { return Ok(()) };
+        let typed = &self.search.typed[usize::from(prompt.question == Question::GoTo)];
+        let before = prompt.input.value().to_owned();
+        match key.code {
+            KeyCode::Enter => return self.answer(),
+            KeyCode::Esc | KeyCode::Backspace if key.code == KeyCode::Esc || before.is_empty() => {
+                self.abandon();
+                return Ok(());
+            }
+            KeyCode::Tab if prompt.question == Question::Search => {
+                prompt.question = Question::SearchAll
+            }
+            KeyCode::Tab if prompt.question == Question::SearchAll => {
+                prompt.question = Question::Search
+            }
+            KeyCode::Up | KeyCode::Down => {
+                let by = if key.code == KeyCode::Up { 1 } else { -1 };
+                prompt.recalled = prompt.recalled.saturating_add_signed(by).min(typed.len());
+                let text = typed.get(typed.len() - prompt.recalled);
+                prompt.input = Input::new(text.cloned().unwrap_or_default());
+            }
+            _ => drop(prompt.input.handle_event(&Event::Key(key))),
+        }
+        if prompt.question != Question::GoTo && prompt.input.value() != before {
+            let (query, origin) = (query(prompt.input.value()), prompt.origin.clone());
+            self.search_from(query, origin);
+        }
+        Ok(())
+    }
+
+    fn search_from(&mut self, query: Option<Query>, origin: Option<Place>) {
+        (self.search.query, self.search.is_highlighted) = (query, true);
+        self.search.from = origin;
+        if let Some(view) = &mut self.view {
+            view.matches = Derived::default();
+        }
+    }
+
+    fn abandon(&mut self) {
+        let Mode::Prompt(prompt) = std::mem::take(&mut self.mode) else { return };
+        if prompt.question != Question::GoTo {
+            self.search_from(self.search.typed[0].last().and_then(|text| query(text)), None);
+            self.search.is_highlighted = false;
+            prompt.origin.into_iter().for_each(|origin| self.go(origin));
+        }
+    }
+
+    fn answer(&mut self) -> Outcome {
+        if self.search.from.is_some() {
+            return Err(Refusal::NotYet);
+        }
+        let Mode::Prompt(prompt) = std::mem::take(&mut self.mode) else { return Ok(()) };
+        let typed = &mut self.search.typed[usize::from(prompt.question == Question::GoTo)];
+        let is_repeat = prompt.input.value().is_empty();
+        let Some(text) =
+            (if is_repeat { typed.last().cloned() } else { Some(prompt.input.to_string()) })
+        else {
+            return Ok(());
+        };
+        typed.retain(|earlier| *earlier != text);
+        typed.push(text.clone());
+        if prompt.question == Question::GoTo {
+            return self.go_to(text.trim());
+        }
+        if is_repeat {
+            self.search_from(query(&text), None);
+        }
+        if prompt.question == Question::Search {
+            self.search.hits = None;
+            self.search.from = prompt.origin.clone().filter(|_| is_repeat);
+            if self.view.as_ref().map(View::here) != prompt.origin {
+                self.remember(prompt.origin);
+            }
+            self.notice = self.match_count();
+            return Ok(());
+        }
+        prompt.origin.iter().for_each(|origin| self.go(origin.clone()));
+        match (self.search.hits.take().filter(|_| is_repeat), self.search.query.clone()) {
+            (Some(mut hits), _) => {
+                hits.origin = prompt.origin;
+                self.mode = Mode::Menu(hits);
+            }
+            (None, Some(query)) => self.search_all(Request { query, ..Request::default() }),
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Lists what grep finds.
+    pub fn search_all(&mut self, request: Request) {
+        self.search_from(Some(request.query.clone()), None);
+        let workspace = self.index.inputs.workspace.clone();
+        let task = self.effects.spawn(move |job| find::everywhere(&workspace, &request, job));
+        self.open_menu("Matches in all functions".into(), MenuKind::Hits, Vec::new(), Some(task));
+    }
+
+    /// Shows the first match of what has been typed, once the matches are known.
+    pub(super) fn settle_search(&mut self) {
+        let Some(view) = &mut self.view else {
+            self.search.from = None;
+            return;
+        };
+        let is_known = view.matches.get().is_some() || view.matches.is_final();
+        if let Some(origin) = self.search.from.take_if(|_| is_known || self.search.query.is_none())
+        {
+            view.show(&origin);
+            let _ = self.move_to_match(0);
+        }
+    }
+
+    pub(super) fn step_match(&mut self, by: isize) -> Outcome {
+        self.search.query.as_ref().ok_or("Nothing has been searched for")?;
+        self.search.is_highlighted = true;
+        if let Some(hits) = self.search.hits.as_mut().filter(|hits| !hits.choices.is_empty()) {
+            let count = hits.choices.len();
+            let row = (hits.viewport.cursor as isize + by).rem_euclid(count as isize) as usize;
+            hits.viewport.jump_to(row, count);
+            self.say(format!("{} of {} in all functions", row + 1, counted(count, "match")));
+            let place = self.search.hits.as_ref().and_then(|hits| self.chosen(hits).ok());
+            place.into_iter().for_each(|place| self.go(place));
+            return Ok(());
+        }
+        let wrapped = self.move_to_match(by)?;
+        self.notice = self.match_count();
+        if let Some(notice) = self.notice.as_mut().filter(|_| wrapped) {
+            notice.join(&Line::of(Role::Warning, "wrapped around"));
+        }
+        Ok(())
+    }
+
+    /// In the active pane or, if that has none, in the other. Says whether it wrapped around.
+    fn move_to_match(&mut self, by: isize) -> Outcome<bool> {
+        let view = self.view()?;
+        let matches = ready(&view.matches)?;
+        for side in [view.side, view.side.other()] {
+            let shown = &matches[side as usize].shown;
+            if let Some(pane) = view.pane(side).filter(|_| !shown.is_empty()) {
+                let (position, wrapped) = step(shown, pane.viewport.cursor, by);
+                self.go(view.place(side, Spot::of(pane.listing(), shown[position])));
+                return Ok(wrapped);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Which match the cursor is on, of how many.
+    pub fn match_count(&self) -> Option<Line> {
+        let view = self.view.as_ref()?;
+        let (matches, pane) = (view.matches.get()?, view.active()?);
+        let (own, other) = (&matches[view.side as usize], &matches[view.side.other() as usize]);
+        let mut line = match own.shown.binary_search(&pane.viewport.cursor) {
+            _ if own.shown.is_empty() => Line::of(Role::Warning, "no match in this function"),
+            Ok(position) => {
+                Line::of(Role::Plain, format!("match {}/{}", position + 1, own.shown.len()))
+            }
+            Err(_) => Line::of(Role::Plain, counted(own.shown.len(), "match")),
+        };
+        if !other.shown.is_empty() {
+            line.join(&Line::of(Role::Faint, format!("{} in the other pane", other.shown.len())));
+        }
+        if let folded @ 1.. = own.folded + other.folded {
+            let key = self.keymap.key(Action::Unfold);
+            line.join(&Line::of(Role::Faint, format!("{folded} in folded rows ({key})")));
+        }
+        Some(line)
+    }
+}

@@ -1,0 +1,205 @@
+//! After every event: takes what jobs have sent, starts those that are due, and lays out the screen.
+
+use std::sync::Arc;
+
+use crate::render::At;
+use crate::review::findings;
+use crate::review::overlay::Overlay;
+use crate::tui::jobs::{Derived, Effects, find, open};
+use crate::tui::state::{
+    App, Areas, Findings, Heated, Matches, Mode, Side, Spot, Subject, THREE_PANES, View, Wanted,
+    inside,
+};
+
+impl App {
+    pub fn settle(&mut self) {
+        loop {
+            self.settle_index();
+            self.settle_opening();
+            self.settle_view();
+            self.settle_search();
+            self.settle_menu();
+            self.settle_picker();
+            self.settle_source();
+            self.arrange();
+            if !self.next_key() {
+                return;
+            }
+        }
+    }
+
+    fn settle_view(&mut self) {
+        let overlay = self.overlay().cloned();
+        let Some(view) = &mut self.view else { return };
+        let effects = &mut self.effects;
+        view.settle_folding(effects, self.options.unfolded);
+        view.settle_alignment(effects);
+        for pane in view.panes.iter_mut().flatten() {
+            if pane.analysis.is_due() {
+                let code = pane.code.clone();
+                pane.analysis.start(effects, move |job| job.send(open::analysis(&code)));
+            }
+            pane.analysis.poll();
+        }
+        view.settle_findings(effects);
+        view.settle_heat(effects, overlay, self.options.heat);
+        if view.matches.is_due()
+            && let Some(query) = self.search.query.clone()
+        {
+            let sides = view.panes.each_ref().map(|pane| Some(pane.as_ref()?.code.clone()));
+            let search = move |code: Option<Arc<_>>| {
+                code.map_or_else(Matches::default, |code| find::matches(&code, &query))
+            };
+            view.matches.start(effects, |job| job.send(sides.map(search)));
+        }
+        view.matches.poll();
+    }
+
+    fn settle_source(&mut self) {
+        let is_wanted = self.options.source.unwrap_or(self.screen.width >= THREE_PANES);
+        if let Some(view) = self.view.as_ref().filter(|_| is_wanted)
+            && let Some((path, pane)) = view.source.file.clone().zip(view.active())
+            && let file = self.sources.entry(path.clone()).or_default()
+            && file.is_due()
+        {
+            let workspace = pane.code.inputs.workspace.clone();
+            file.start(&mut self.effects, move |job| open::source(&workspace, &path, job));
+        }
+        for file in self.sources.values_mut() {
+            file.poll();
+        }
+    }
+
+    pub(super) fn arrange(&mut self) {
+        let view = self.view.as_ref();
+        let has = |side: usize| {
+            view.is_some_and(|it| it.panes[side].is_some() || it.failures[side].is_some())
+        };
+        let wanted = Wanted {
+            panes: [has(0), has(1)],
+            source: view.is_some() && self.shows_source(),
+            plot: self.options.live,
+            menu: match &self.mode {
+                Mode::Menu(menu) => Some(menu.choices.len().max(1)),
+                _ => None,
+            },
+            focus: view.filter(|view| !view.in_source).map(|view| view.side),
+            arrangement: self.options.arrangement,
+        };
+        self.areas = Areas::new(self.screen, &wanted);
+        let height = |area| usize::from(inside(area).height);
+        if let Some(view) = &mut self.view {
+            view.in_source &= wanted.source;
+            let mut is_resized = false;
+            for (pane, area) in view.panes.iter_mut().zip(self.areas.panes) {
+                is_resized |= pane.as_mut().is_some_and(|pane| pane.viewport.resize(height(area)));
+            }
+            // The source pane's last row is the inline chain, when there is one.
+            let chain = usize::from(view.source.chain.len() > 1);
+            is_resized |=
+                view.source.viewport.resize(height(self.areas.source).saturating_sub(chain));
+            if is_resized {
+                view.link();
+            }
+        }
+        match &mut self.mode {
+            Mode::Menu(menu) => menu.viewport.resize(height(self.areas.menu)),
+            Mode::Picker(picker) => picker.viewport.resize(self.areas.picker().0.height.into()),
+            _ => false,
+        };
+        self.arrange_page();
+    }
+}
+
+impl View {
+    fn settle_folding(&mut self, effects: &mut Effects, unfolded: bool) {
+        if self.unfolded != unfolded {
+            self.unfolded = unfolded;
+            let sides = self.panes.each_ref().map(|pane| Some(pane.as_ref()?.code.clone()));
+            let relist = move |code: Option<Arc<_>>| Some(open::relist(&*code?, unfolded));
+            self.relisting = Some(effects.spawn(move |job| job.send(sides.map(relist))));
+        }
+        let Some(task) = &mut self.relisting else { return };
+        let arrived = task.arrivals().pop();
+        self.relisting.take_if(|task| task.has_ended() || arrived.is_some());
+        let Some(sides) = arrived else { return };
+        for (pane, code) in self.panes.iter_mut().zip(sides) {
+            let Some((pane, code)) = pane.as_mut().zip(code) else { continue };
+            let listing = pane.listing();
+            // A fold opens onto the row after the one above it.
+            let above =
+                (0..=pane.viewport.cursor).rev().find(|&index| listing.row(index).is_some());
+            let found = above.and_then(|index| Spot::of(listing, index).find(&code.listing));
+            let below = usize::from(above.is_some_and(|index| index < pane.viewport.cursor));
+            let cursor = (found.unwrap_or(0) + below).min(code.listing.items().len() - 1);
+            pane.viewport.place(cursor, pane.viewport.level().min(cursor as isize));
+            pane.code = code;
+        }
+        self.matches = Derived::default();
+        self.link();
+    }
+
+    fn settle_alignment(&mut self, effects: &mut Effects) {
+        if let (Subject::Pair(pair), [Some(_), Some(sass)]) = (self.subject, &self.panes)
+            && self.alignment.is_due()
+        {
+            let sass = sass.code.clone();
+            self.alignment.start(effects, move |job| open::alignments(&sass, pair, job));
+        }
+        if self.alignment.poll() {
+            self.findings.outdate();
+            self.heat.outdate();
+            self.link();
+        }
+    }
+
+    fn settle_findings(&mut self, effects: &mut Effects) {
+        if self.findings.is_due()
+            && let Some(sass) = self.pane(Side::Right)
+            && let Some(analysis) = sass.analysis.get().cloned()
+        {
+            let (code, alignment) = (sass.code.clone(), self.alignment.get().cloned());
+            self.findings.start(effects, move |job| {
+                let flow = &analysis.reviews[0].flow;
+                let all = findings(code.listing.main(), flow, alignment.as_deref());
+                let ranks = all.iter().enumerate().rev().map(|(rank, it)| (it.instruction, rank));
+                job.send(Arc::new(Findings { by_instruction: ranks.collect(), all }));
+            });
+        }
+        self.findings.poll();
+    }
+
+    fn settle_heat(&mut self, effects: &mut Effects, overlay: Option<Arc<Overlay>>, column: usize) {
+        let overlay = overlay.filter(|overlay| column < overlay.columns.len());
+        let main = self.panes.iter().flatten().next_back().map(|pane| pane.code.clone());
+        let Some((overlay, main)) = overlay.zip(main) else {
+            self.heat = Derived::default();
+            return;
+        };
+        self.heat.poll();
+        if self.heat.get().is_some_and(|heated| heated.column != column) {
+            self.heat = Derived::default();
+        }
+        if self.heat.is_due() {
+            let alignment = self.alignment.get().cloned();
+            let counts = self
+                .panes
+                .each_ref()
+                .map(|pane| pane.as_ref().map_or(0, |it| it.code.entries.len()));
+            self.heat.start(effects, move |job| {
+                let heat = overlay.heat(main.listing.main(), alignment.as_deref());
+                let hottest = Side::BOTH.map(|side| {
+                    let mut rows = Vec::new();
+                    for function in 0..counts[side as usize] as u32 {
+                        let values = Heated::values(&heat, side, function).hottest(column);
+                        let at = |index| At { function, instruction: index as u32 };
+                        rows.extend(values.into_iter().map(|(index, value)| (at(index), value)));
+                    }
+                    rows.sort_by(|a, b| b.1.total_cmp(&a.1));
+                    rows
+                });
+                job.send(Heated { heat, column, hottest });
+            });
+        }
+    }
+}
