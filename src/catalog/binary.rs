@@ -7,10 +7,11 @@ use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::pairing::distance;
 use super::{Entry, Module, Origin};
 use crate::binary::{self, Blob, Cubin, Image, ImageKind, Unit};
 use crate::cancel::Cancel;
-use crate::isa::{Language, Resources};
+use crate::isa::{Arch, Language, Resources};
 use crate::ptx;
 
 /// A PTX module in a binary.
@@ -30,14 +31,16 @@ pub struct PtxOrigin {
 }
 
 /// Reports the functions of a binary in order, each batch with how far into the file it ends.
-/// Damage does not stop it.
+/// Damage does not stop it. Given `arch`, it may leave out code that this does not select.
 pub fn scan(
     file: &Arc<str>,
     blob: &Arc<Blob>,
+    arch: Option<Arch>,
     cancel: &Cancel,
     report: &mut dyn FnMut(Vec<Entry>, u64),
 ) -> Result<Scanned> {
-    let binary::Contents { units, mut problems } = binary::contents(blob, cancel)?;
+    let binary::Contents { mut units, mut problems } = binary::contents(blob, cancel)?;
+    arch.inspect(|&arch| narrow(&mut units, arch));
     let modules = modules(file, &units);
     let images: Vec<_> = (units.iter().zip(&modules))
         .flat_map(|(unit, module)| unit.images.iter().map(move |image| (image, module)))
@@ -63,6 +66,26 @@ pub fn scan(
     let is_intermediate = |(image, _): &(&Arc<Image>, _)| image.kind == ImageKind::Intermediate;
     let has_intermediate_code = images.iter().any(is_intermediate);
     Ok(Scanned { has_gpu_code: !units.is_empty(), has_intermediate_code, damage })
+}
+
+/// Keeps the cubins for `arch` and the PTX that they would pair with, so that the rest is never
+/// unpacked. A file with no such cubin is kept whole, to say what it has instead.
+fn narrow(units: &mut [Unit], arch: Arch) {
+    let is_chosen = |image: &Image| {
+        image.kind == ImageKind::Cubin && image.arch.is_none_or(|own| own.number == arch.number)
+    };
+    if !units.iter().flat_map(|unit| &unit.images).any(|image| is_chosen(image)) {
+        return;
+    }
+    let remoteness = |image: &Image| {
+        let (is_newer, gap, _) = distance(image.arch, Some(arch));
+        (image.kind == ImageKind::Ptx).then_some((is_newer, gap))
+    };
+    for Unit { images, .. } in units {
+        let nearest = images.iter().filter_map(|image| remoteness(image)).min();
+        images
+            .retain(|image| is_chosen(image) || nearest.is_some() && remoteness(image) == nearest);
+    }
 }
 
 /// What a scan has learnt besides functions.

@@ -34,6 +34,8 @@ pub struct Destination {
 }
 
 const CHUNK: usize = 1024;
+/// More than the architectures and languages in which one module can define a name.
+const NEARBY: usize = 64;
 
 /// The functions found so far, in input order. Ids stay valid as it grows.
 ///
@@ -229,8 +231,12 @@ impl Catalog {
         let module = |entry: &Entry| entry.origin.ptx_header().map(Arc::as_ptr);
         let remoteness =
             |each: &Entry| (module(each) != module(caller), Nearness::between(caller, each));
-        (self.named(name).filter(|&id| fits(self.entry(id))))
-            .min_by_key(|&id| remoteness(self.entry(id)))
+        // Thousands of modules may define the name, and the caller's own is close by.
+        let namesakes = self.namesakes_of(name);
+        let (before, after) = namesakes.split_at(namesakes.partition_point(|each| each.1 < from));
+        let nearby = before.iter().rev().take(NEARBY).chain(after.iter().take(NEARBY));
+        let fitting = nearby.map(|each| each.1).filter(|&id| fits(self.entry(id)));
+        fitting.min_by_key(|&id| remoteness(self.entry(id)))
     }
 
     /// The functions that hold an absolute address; several only if inputs overlap.

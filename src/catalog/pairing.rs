@@ -217,7 +217,7 @@ impl<'a> Pairing<'a> {
 }
 
 /// Least for the target nearest at or below the architecture, then for the nearest above it.
-fn distance(target: Option<Arch>, arch: Option<Arch>) -> (bool, u16, bool) {
+pub(super) fn distance(target: Option<Arch>, arch: Option<Arch>) -> (bool, u16, bool) {
     match (target, arch) {
         (Some(target), Some(arch)) => {
             (target.number > arch.number, target.number.abs_diff(arch.number), target != arch)

@@ -54,6 +54,30 @@ impl Failures {
     }
 }
 
+/// The selected pairs. It is an error if `--kernel` or `--arch` leaves none.
+pub fn selected_pairs(workspace: &Workspace, catalog: &Catalog) -> Result<Vec<Pair>> {
+    let pairs = catalog.pairs(&workspace.selection);
+    let Some((_, first)) = catalog.entries().next().filter(|_| pairs.is_empty()) else {
+        return Ok(pairs);
+    };
+    let selection = &workspace.selection;
+    let named = catalog.entries().filter(|(_, entry)| selection.takes_name(&entry.name));
+    let offered: std::collections::BTreeSet<_> =
+        named.filter_map(|(_, entry)| entry.arch).collect();
+    let offered: Vec<_> = offered.iter().map(ToString::to_string).collect();
+    let inputs = match &workspace.settings.inputs[..] {
+        [only] => only.to_string_lossy(),
+        _ => format!("{} and the other inputs", first.module.file).into(),
+    };
+    match selection.arch.filter(|_| !offered.is_empty()) {
+        Some(arch) => bail!("{inputs}: nothing for {arch}, only for {}", offered.join(", ")),
+        None => {
+            let arch = selection.arch.map(|arch| format!(" for {arch}")).unwrap_or_default();
+            bail!("{inputs}: no function{arch} matches --kernel; `sasslens list` names them")
+        }
+    }
+}
+
 /// Scanned inputs, with the bad ones reported.
 pub struct Session {
     pub workspace: Workspace,
@@ -89,25 +113,8 @@ impl Session {
         self.failures.lock().expect("no panic while reporting").outcome()
     }
 
-    /// The selected pairs. It is an error if `--kernel` or `--arch` leaves none.
     pub fn pairs(&self) -> Result<Vec<Pair>> {
-        let pairs = self.catalog.pairs(&self.workspace.selection);
-        let Some((_, first)) = self.catalog.entries().next().filter(|_| pairs.is_empty()) else {
-            return Ok(pairs);
-        };
-        let selection = &self.workspace.selection;
-        let named = self.catalog.entries().filter(|(_, entry)| selection.takes_name(&entry.name));
-        let offered: std::collections::BTreeSet<_> =
-            named.filter_map(|(_, entry)| entry.arch).collect();
-        let offered: Vec<_> = offered.iter().map(ToString::to_string).collect();
-        let inputs = match &self.workspace.settings.inputs[..] {
-            [only] => only.to_string_lossy(),
-            _ => format!("{} and the other inputs", first.module.file).into(),
-        };
-        match selection.arch.filter(|_| !offered.is_empty()) {
-            Some(arch) => bail!("{inputs}: nothing for {arch}, only for {}", offered.join(", ")),
-            None => bail!("{inputs}: no function matches --kernel; `sasslens list` names them"),
-        }
+        selected_pairs(&self.workspace, &self.catalog)
     }
 
     /// Runs `work` on every core and `consume` in order. A function that fails is reported and

@@ -12,7 +12,7 @@ use crate::cancel::Cancel;
 use crate::isa::Arch;
 
 /// A compiler has refused its input. It displays as one line.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CompileError {
     summary: String,
     /// All that the compiler printed, as it printed it.

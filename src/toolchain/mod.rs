@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 pub use cache::Cache;
 pub use compile::{Assembly, CompileError};
@@ -34,7 +35,14 @@ pub struct Toolchain {
     /// Why a tool is not worth starting again: for an architecture, or at all.
     refusals: Mutex<FxHashMap<(PathBuf, Option<Arch>), String>>,
     /// Jobs that have failed, by cache key.
-    failures: Mutex<FxHashMap<u128, String>>,
+    failures: Mutex<FxHashMap<u128, Failure>>,
+    /// How many runs of nvdisasm in a row have failed.
+    streaks: Mutex<FxHashMap<(PathBuf, Arch), u32>>,
+}
+
+enum Failure {
+    Compile(CompileError),
+    Other(String),
 }
 
 impl Toolchain {
@@ -46,6 +54,7 @@ impl Toolchain {
             cache: Cache::new(Cache::default_folder().filter(|_| !settings.no_cache)),
             refusals: Mutex::default(),
             failures: Mutex::default(),
+            streaks: Mutex::default(),
         }
     }
 
@@ -63,6 +72,7 @@ impl Toolchain {
     pub fn forget_failures(&self) {
         process::lock(&self.refusals).clear();
         process::lock(&self.failures).clear();
+        process::lock(&self.streaks).clear();
     }
 
     /// The line in which a tool states its release.
@@ -70,10 +80,18 @@ impl Toolchain {
         if let Some(version) = tool.version.get() {
             return Ok(version);
         }
-        let scratch = process::Scratch::new()?;
-        let mut command = scratch.command(&tool.path);
-        let limit = Duration::from_secs(10);
-        let finished = self.run(tool, None, command.arg("--version"), &scratch, limit, cancel)?;
+        let finished =
+            self.attempt(xxh3_128(tool.path.as_os_str().as_encoded_bytes()), cancel, || {
+                let (scratch, limit) = (process::Scratch::new()?, Duration::from_secs(10));
+                self.run(
+                    tool,
+                    None,
+                    scratch.command(&tool.path).arg("--version"),
+                    &scratch,
+                    limit,
+                    cancel,
+                )
+            })?;
         let text = String::from_utf8_lossy(&finished.stdout);
         let release = text.lines().find_map(|line| Some(&line[line.find("release ")?..]));
         Ok(tool.version.get_or_init(|| release.unwrap_or(text.trim()).to_owned()))
@@ -83,7 +101,7 @@ impl Toolchain {
     fn key(&self, tool: &Tool, input: u128, cancel: &Cancel) -> Result<u128> {
         let (ours, theirs) = (env!("CARGO_PKG_VERSION"), self.version(tool, cancel)?);
         let words = format!("{ours} {} {theirs} {} {input}", tool.program, tool.size);
-        Ok(xxhash_rust::xxh3::xxh3_128(words.as_bytes()))
+        Ok(xxh3_128(words.as_bytes()))
     }
 
     fn refusal(&self, tool: &Tool, arch: Option<Arch>) -> Option<anyhow::Error> {
@@ -125,12 +143,16 @@ impl Toolchain {
 
     /// Does a job unless it has failed before.
     fn attempt<T>(&self, key: u128, cancel: &Cancel, job: impl FnOnce() -> Result<T>) -> Result<T> {
-        if let Some(reason) = process::lock(&self.failures).get(&key) {
-            return Err(anyhow!("{reason}"));
+        match process::lock(&self.failures).get(&key) {
+            Some(Failure::Compile(error)) => return Err(error.clone().into()),
+            Some(Failure::Other(reason)) => return Err(anyhow!("{reason}")),
+            None => {}
         }
         job().inspect_err(|error| {
             if !cancel.is_cancelled() {
-                process::lock(&self.failures).insert(key, format!("{error:#}"));
+                let other = || Failure::Other(format!("{error:#}"));
+                let failure = error.downcast_ref().cloned().map_or_else(other, Failure::Compile);
+                process::lock(&self.failures).insert(key, failure);
             }
         })
     }

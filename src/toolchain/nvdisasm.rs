@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::process::Scratch;
+use super::process::{Scratch, lock};
 use super::{Program, Tool, Toolchain, first_success};
 use crate::binary::{Code, reduced_cubin, split_listing};
 use crate::cancel::Cancel;
+
+/// After this many failures in a row, the fault is the tool's. Singling out one bad function in
+/// the largest batch takes fewer.
+const LONGEST_STREAK: u32 = 24;
 
 impl Toolchain {
     /// A function's listing, by the first nvdisasm that decodes it.
@@ -18,9 +22,7 @@ impl Toolchain {
             Some(bytes) => String::from_utf8(bytes)?,
             None => first_success(tools, |tool| {
                 let key = self.key(tool, code.listing_key(), cancel)?;
-                self.attempt(key, cancel, || {
-                    Ok(self.run_nvdisasm(tool, &[code], cancel)?.remove(0))
-                })
+                self.attempt(key, cancel, || Ok(self.disassemble(tool, &[code], cancel)?.remove(0)))
             })?,
         };
         Ok(code.name_listing(&listing))
@@ -43,7 +45,7 @@ impl Toolchain {
             return codes.iter().for_each(|code| drop(self.listing(code, cancel)));
         };
         let tools = self.tools(Program::Nvdisasm);
-        let failed = first_success(tools, |tool| self.run_nvdisasm(tool, codes, cancel)).is_err();
+        let failed = first_success(tools, |tool| self.disassemble(tool, codes, cancel)).is_err();
         let is_willing = |tool| self.refusal(tool, Some(first.platform.arch)).is_none();
         // One function that cannot be decoded must not cost the others.
         if failed && !cancel.is_cancelled() && tools.iter().any(is_willing) {
@@ -51,6 +53,19 @@ impl Toolchain {
                 .chunks(codes.len().div_ceil(2))
                 .for_each(|half| self.prepare_listings(half, cancel));
         }
+    }
+
+    fn disassemble(&self, tool: &Tool, codes: &[&Code], cancel: &Cancel) -> Result<Vec<String>> {
+        let (arch, listings) = (codes[0].platform.arch, self.run_nvdisasm(tool, codes, cancel));
+        cancel.check()?;
+        let mut streaks = lock(&self.streaks);
+        let streak = streaks.entry((tool.path.clone(), arch)).or_default();
+        *streak = if listings.is_ok() { 0 } else { *streak + 1 };
+        listings.inspect_err(|error| {
+            if *streak == LONGEST_STREAK {
+                self.refuse(tool, Some(arch), &format!("{error:#}"));
+            }
+        })
     }
 
     fn run_nvdisasm(&self, tool: &Tool, codes: &[&Code], cancel: &Cancel) -> Result<Vec<String>> {

@@ -21,7 +21,7 @@ const STAGE: u64 = 2 << 20;
 /// The bytes of code in one run of nvdisasm. The least takes about as long as its start-up.
 const BATCH: (usize, usize) = (384 << 10, 2 << 20);
 pub(super) const MOST_FUNCTIONS: usize = 1000;
-/// Up to this many functions, rebuilding each alone beats rebuilding their modules.
+/// For up to this many chosen functions, rebuilding each alone beats rebuilding their modules.
 const FEW: usize = 4;
 
 enum Job {
@@ -47,8 +47,8 @@ impl Workspace {
         work: impl Fn(Pair) -> T + Sync,
         mut consume: impl FnMut(Pair, T) -> Result<()>,
     ) -> Result<()> {
-        let rebuilds =
-            effort == Effort::Exact && self.settings.align == AlignMode::Auto && pairs.len() > FEW;
+        let is_many = pairs.len() > if self.selection.kernel.is_some() { FEW } else { 1 };
+        let rebuilds = effort == Effort::Exact && self.settings.align == AlignMode::Auto && is_many;
         self.rebuilds_whole_modules.store(rebuilds, Ordering::Relaxed);
         let (mut bar, mut done) = (None, 0);
         while done < pairs.len() {
@@ -153,7 +153,7 @@ impl Workspace {
         missing.retain(|(_, key, _)| seen.insert(*key));
 
         let total: usize = missing.iter().map(|(.., code)| code.bytes.len()).sum();
-        let batch_size = (total / rayon::current_num_threads() / 2).clamp(BATCH.0, BATCH.1);
+        let batch_size = total.div_ceil(rayon::current_num_threads()).clamp(BATCH.0, BATCH.1);
         let mut batches = Vec::<(usize, usize, Vec<Code>)>::new();
         let mut open = FxHashMap::default();
         for (place, _, code) in missing {

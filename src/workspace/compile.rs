@@ -55,7 +55,7 @@ impl Workspace {
             cubin => cubin.with_context(|| file.to_string())?,
         };
         let mut entries = Vec::new();
-        binary::scan(file, &Blob::spool(&cubin[..])?, cancel, &mut |found, _| {
+        binary::scan(file, &Blob::spool(&cubin[..])?, None, cancel, &mut |found, _| {
             entries.extend(found)
         })?;
         entries.iter_mut().for_each(|entry| entry.module = ptx.module.clone());

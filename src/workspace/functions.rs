@@ -46,9 +46,7 @@ impl Workspace {
     /// The text that `load` parses, and the line on which it starts.
     pub fn listing(&self, entry: &Entry, cancel: &Cancel) -> Result<(String, u64)> {
         let listing = || match &entry.origin {
-            Origin::Text(origin) => {
-                Ok((text::load(origin, &entry.name, entry.arch)?.text, origin.first_line()))
-            }
+            Origin::Text(origin) => Ok((origin.text()?, origin.first_line())),
             Origin::Embedded(origin) => Ok((self.embedded_ptx(origin)?, origin.first_line.into())),
             Origin::Cubin { image, section } => {
                 let code = self.cubin(image)?.code(*section)?;

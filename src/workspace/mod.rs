@@ -34,10 +34,12 @@ use crate::toolchain::Toolchain;
 #[derive(Default)]
 pub struct Workspace {
     pub settings: Settings,
-    /// What the user asked for. A scan still reports every function.
+    /// What the user asked for. A scan may report more.
     pub selection: Selection,
     /// Inputs that cannot be read again: standard input once it is open, and texts in memory.
     held: Mutex<Vec<Input>>,
+    /// Source files in memory, by the name that line tables give them.
+    sources: Vec<(String, String)>,
     toolchain: OnceLock<Toolchain>,
     cubins: Recent<Identity<Image>, Cubin>,
     ptx_texts: Recent<Identity<PtxText>, Vec<u8>>,

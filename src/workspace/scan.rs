@@ -10,7 +10,7 @@ use crate::binary::Blob;
 use crate::cancel::Cancel;
 use crate::catalog::text::{self, Scanned};
 use crate::catalog::{Catalog, Entry, Modules, Origin, binary};
-use crate::isa::Language;
+use crate::isa::{Arch, Language};
 use crate::text::Source;
 
 /// What a scan reports as it goes, in input order.
@@ -100,7 +100,11 @@ impl Workspace {
     ) -> Result<()> {
         let scanned = match &input.content {
             Content::Text(source) => scan_text(input, source, cancel, report),
-            Content::Binary(blob) => scan_binary(input, blob, cancel, report),
+            Content::Binary(blob) => {
+                // The explorer can switch to the other architectures.
+                let arch = self.selection.arch.filter(|_| !self.settings.interactive);
+                scan_binary(input, blob, arch, cancel, report)
+            }
         };
         scanned.with_context(|| input.file.to_string())
     }
@@ -131,11 +135,12 @@ fn scan_text(
 fn scan_binary(
     input: &Input,
     blob: &Arc<Blob>,
+    arch: Option<Arch>,
     cancel: &Cancel,
     report: &mut Report,
 ) -> Result<()> {
     let mut count = 0;
-    let scanned = binary::scan(&input.file, blob, cancel, &mut |entries, done| {
+    let scanned = binary::scan(&input.file, blob, arch, cancel, &mut |entries, done| {
         count += entries.len();
         if !entries.is_empty() {
             report(Found::Entries(entries));

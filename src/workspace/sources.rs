@@ -10,8 +10,16 @@ use super::Workspace;
 const LARGEST: u64 = 32 << 20;
 
 impl Workspace {
+    /// Adds a source file that is in memory.
+    pub fn add_source(&mut self, name: &str, text: &str) {
+        self.sources.push((name.into(), text.into()));
+    }
+
     /// The text of the file that a `SourceLocation` names.
     pub fn source(&self, recorded: &str) -> Result<String> {
+        if let Some((_, text)) = self.sources.iter().find(|(name, _)| name == recorded) {
+            return Ok(text.clone());
+        }
         let path = (self.find_source(recorded)).with_context(|| {
             format!("{recorded} was not found; --source-path says where to look")
         })?;
