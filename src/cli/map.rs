@@ -108,12 +108,10 @@ impl<'a> Mapped<'a> {
 
     /// The inline chain of a SASS instruction: its own, or else that of its PTX.
     pub fn source(&self, index: usize) -> &[SourceLocation] {
-        let own = self.sass.sources(&self.sass.instructions[index]);
-        let linked = self.alignment.as_ref().and_then(|alignment| {
-            let (function, instruction) = alignment.resolve(alignment.links[index]?);
-            Some(function.sources(instruction))
-        });
-        linked.filter(|_| own.is_empty()).unwrap_or(own)
+        match &self.alignment {
+            Some(alignment) => alignment.sources(&self.sass, index),
+            None => self.sass.sources(&self.sass.instructions[index]),
+        }
     }
 
     fn row(&self, index: usize) -> Row<'_> {
