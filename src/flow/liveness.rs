@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Cfg, Subroutines};
 use crate::isa::{
     Function, Language, Register, RegisterFile, STACK_POINTER, Transfer, accesses, is_callee_saved,
-    is_conditional,
+    is_conditional, reserved_registers,
 };
 
 /// What is live before or after an instruction, or written by it.
@@ -121,18 +121,18 @@ impl Effects {
     }
 }
 
-/// How many general registers SASS spans: one more than the highest that it names.
-pub fn registers_spanned(function: &Function) -> u32 {
+/// The fewest general registers that SASS can run with.
+pub fn registers_needed(function: &Function) -> u32 {
     let ends = function.instructions.iter().filter_map(|instruction| {
         let all = accesses(function, instruction);
         let general = all.iter().filter(|each| each.register.file == RegisterFile::General);
         general.map(|each| each.register.index.saturating_add(each.count.into())).max()
     });
-    ends.max().unwrap_or(0)
+    ends.max().unwrap_or(0).saturating_add(reserved_registers(function.arch))
 }
 
 fn callee_saved(function: &Function) -> Vec<Register> {
-    let all = 0..registers_spanned(function).clamp(3, 255);
+    let all = 0..registers_needed(function).clamp(3, 255);
     let all = all.map(|index| Register::new(RegisterFile::General, index));
     all.filter(|register| is_callee_saved(*register)).collect()
 }

@@ -29,4 +29,4 @@ pub use operand::{Address, Operand, OperandKind, Register, RegisterFile};
 pub use ptx_opcodes::is_ptx_special;
 pub use ptx_types::{NumberKind, PtxType};
 pub use sass_opcodes::resumes_mark;
-pub use sass_roles::{STACK_POINTER, call_registers, is_callee_saved};
+pub use sass_roles::{STACK_POINTER, call_registers, is_callee_saved, reserved_registers};

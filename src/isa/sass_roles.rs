@@ -2,7 +2,7 @@
 
 use super::access::{Accesses, CARRY, Via};
 use super::{
-    Address, Class, Function, Instruction, Operand, OperandKind, Register, RegisterFile,
+    Address, Arch, Class, Function, Instruction, Operand, OperandKind, Register, RegisterFile,
     sass_tensor,
 };
 
@@ -48,7 +48,8 @@ impl<'f> SassRoles<'f> {
                 1 + usize::from(self.base == "B2R") * predicates(1)
             }
             ("VOTE" | "VOTEU", _) => operands.len().saturating_sub(1),
-            ("BAR", _) if self.has("RED") && predicates(1) > 0 => 2,
+            // From sm_50 on, `B2R` fetches the result.
+            ("BAR", _) if self.has("RED") && operands.len() > 3 && predicates(1) > 0 => 2,
             ("UTCATOMSWS", _) => operands.len().saturating_sub(1),
             ("SYNCS" | "USETMAXREG", _) => {
                 let is_register = |each: &&Operand| each.register().is_some();
@@ -277,4 +278,9 @@ pub fn is_callee_saved(register: Register) -> bool {
     register.file == RegisterFile::General
         && (matches!(register.index, 1 | 2 | 16..32)
             || register.index > 32 && register.index & 4 != 0)
+}
+
+/// How many registers a thread is given above the highest that its code names.
+pub fn reserved_registers(arch: Option<Arch>) -> u32 {
+    if arch.is_some_and(|arch| arch.number >= 70) { 2 } else { 0 }
 }

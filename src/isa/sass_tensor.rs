@@ -3,7 +3,7 @@
 use super::Operand;
 
 /// Reads `16816` or `64x128x16`.
-fn shape(word: &str) -> Option<[u32; 3]> {
+pub fn shape(word: &str) -> Option<[u32; 3]> {
     if word.contains('x') {
         let mut sides = word.split('x').map(|side| side.parse::<u16>().ok().map(u32::from));
         return Some([sides.next()??, sides.next()??, sides.next()??]);

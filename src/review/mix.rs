@@ -18,8 +18,12 @@ impl Default for Mix {
 impl Mix {
     /// Of a whole function, without its padding.
     pub fn of(function: &Function) -> Self {
+        Mix::of_part(function, 0..function.padding_start())
+    }
+
+    pub fn of_part(function: &Function, instructions: std::ops::Range<usize>) -> Self {
         let mut mix = Mix::default();
-        mix.count(&function.instructions[..function.padding_start()]);
+        mix.count(&function.instructions[instructions]);
         mix
     }
 

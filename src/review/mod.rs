@@ -2,6 +2,7 @@
 
 mod findings;
 mod mix;
+mod names;
 mod outline;
 pub mod overlay;
 mod spills;
@@ -10,8 +11,9 @@ mod usage;
 mod waits;
 mod walk;
 
-pub use findings::{Finding, Kind, findings, needs_alignment};
+pub use findings::{Finding, Kind, findings, is_source, needs_alignment};
 pub use mix::Mix;
+pub use names::Names;
 pub use outline::{LoopOutline, outline};
 pub use spills::Spills;
 pub use trace::{Mention, Trace, mentions};
@@ -39,7 +41,7 @@ impl Review {
         Review {
             trace: Trace::of(function, &flow),
             live: Liveness::of(function, &flow.cfg),
-            spills: Spills::of(function, None),
+            spills: Spills::of(function),
             loops: outline(function, &flow),
             flow,
         }

@@ -145,7 +145,12 @@ impl Trace {
 
     /// The instructions that may read one of an instruction's results.
     pub fn consumers(&self, index: usize) -> Vec<usize> {
-        self.readers(self.ssa.writes(index).iter().map(|write| write.value))
+        self.consumers_of(index, |_| true)
+    }
+
+    pub(super) fn consumers_of(&self, index: usize, wanted: impl Fn(&Touch) -> bool) -> Vec<usize> {
+        let writes = self.ssa.writes(index).iter().filter(|write| wanted(write));
+        self.readers(writes.map(|write| write.value))
     }
 
     fn writers(&self, values: impl Iterator<Item = ValueId>) -> Vec<usize> {

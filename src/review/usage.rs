@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::spills::frame_size;
-use crate::flow::liveness::registers_spanned;
+use crate::flow::liveness::registers_needed;
 use crate::isa::{Function, Language, Resources};
 
 /// A figure, and how well it is known.
@@ -63,7 +63,7 @@ impl Usage {
             None => shown(function).map_or(Amount::Unknown, Amount::AtLeast),
         };
         Usage {
-            registers: amount(stated.registers, |function| Some(registers_spanned(function))),
+            registers: amount(stated.registers, |function| Some(registers_needed(function))),
             stack: amount(stated.stack, |function| Some(frame_size(function))),
             shared: amount(stated.shared, |_| None),
         }

@@ -1,27 +1,79 @@
 //! What opcodes, modifiers and encoded operands mean, in words.
 
+mod constants;
+mod decode;
+pub mod idioms;
+mod logic;
+mod memory;
 mod scoreboards;
+mod words;
 
+pub use memory::{access_bytes, is_last_use, is_noted_spill, vector_length};
 pub use scoreboards::Scoreboards;
+pub use words::summary;
 
-use super::{Function, Instruction};
+use super::{Control, Function, Instruction, Language, OperandKind};
 
-pub fn summary(_function: &Function, _instruction: &Instruction) -> String {
-    String::new()
+/// A few words for the margin: `blockDim.x`, `arg 2`, `R0 & 0xff`. `ptx` tells the arguments of
+/// SASS that does not know its own.
+pub fn note(function: &Function, instruction: &Instruction, ptx: Option<&Function>) -> Option<String> {
+    let mut meanings: Vec<_> = decode::decodings(function, instruction, ptx).into_iter().map(|each| each.1).collect();
+    // What is moved says more than that it is moved.
+    if meanings.len() > 1 && meanings[0] == "move" {
+        meanings.remove(0);
+    }
+    (!meanings.is_empty()).then(|| meanings.join(", "))
 }
 
-pub fn note(
-    _function: &Function,
-    _instruction: &Instruction,
-    _ptx: Option<&Function>,
-) -> Option<String> {
-    None
+/// Each part of an instruction with its meaning: opcode, modifiers, operands and control code.
+pub fn explain(function: &Function, instruction: &Instruction, ptx: Option<&Function>) -> Vec<(String, String)> {
+    let mut parts = vec![(function.base(instruction).to_owned(), summary(function, instruction))];
+    let is_sass = function.language == Language::Sass;
+    for word in function.modifiers(instruction) {
+        let unknown = if is_sass { "not known" } else { "see the PTX manual" };
+        let meaning = words::modifier(function, instruction, word);
+        parts.push((format!(".{word}"), meaning.unwrap_or_else(|| unknown.into())));
+    }
+    if is_sass && parts.len() > 1 {
+        let caveat = "NVIDIA does not document SASS modifiers; these are inferred from compiler output";
+        parts.push((String::new(), caveat.into()));
+    }
+    if let Some(guard) = instruction.guard {
+        let text = &function.text[instruction.span.start as usize..instruction.mnemonic.start as usize];
+        let meaning = match (guard.register.is_fixed(), guard.negated) {
+            (true, true) => "never runs; it only takes up time",
+            (_, true) => "runs only in threads where the predicate is false",
+            (_, false) => "runs only in threads where the predicate is true",
+        };
+        parts.push((text.trim().to_owned(), meaning.into()));
+    }
+    parts.extend(decode::decodings(function, instruction, ptx));
+    for operand in function.operands(instruction).iter().filter(|_| is_sass) {
+        let text = function.str(operand.span);
+        let meaning = match operand.kind {
+            OperandKind::Constant { bank: 2, .. } => "a constant that the compiler made, or a jump table",
+            OperandKind::Constant { bank: 3, .. } => "a __constant__ variable",
+            OperandKind::Constant { bank: 4, .. } => "the address of a global variable or function",
+            _ if text.ends_with(".reuse") => "stays in the operand cache for the next instruction",
+            _ => continue,
+        };
+        parts.push((text.to_owned(), meaning.into()));
+    }
+    parts.extend(instruction.control.into_iter().flat_map(control_parts));
+    parts
 }
 
-pub fn explain(
-    _function: &Function,
-    _instruction: &Instruction,
-    _ptx: Option<&Function>,
-) -> Vec<(String, String)> {
-    Vec::new()
+fn control_parts(control: Control) -> impl Iterator<Item = (String, String)> {
+    let board = |label: &str, board: Option<u8>, until: &str| {
+        Some((format!("{label} {}", board?), format!("holds that scoreboard until {until}")))
+    };
+    let waits: Vec<_> = control.waits().map(|board| board.to_string()).collect();
+    let parts = [
+        (!waits.is_empty()).then(|| (format!("wait {}", waits.join(",")), "first waits until those scoreboards are free".into())),
+        board("write", control.write_barrier, "its result has arrived"),
+        board("read", control.read_barrier, "its operands have been read"),
+        Some((format!("stall {}", control.stall), "cycles before this warp issues again".into())),
+        control.yields.then(|| ("yield".into(), "the scheduler should prefer another warp next".into())),
+    ];
+    parts.into_iter().flatten()
 }

@@ -1,0 +1,101 @@
+//! Vector loads and stores in PTX that became narrower ones.
+
+use std::sync::Arc;
+
+use super::{Finding, Kind, Subject};
+use crate::align::{Fate, Method};
+use crate::isa::help::{access_bytes, vector_length};
+use crate::isa::{Class, Function, Instruction};
+
+/// What a load or store of global or shared memory does.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Traffic {
+    is_store: bool,
+    bytes: u32,
+}
+
+impl Traffic {
+    fn of(function: &Function, instruction: &Instruction) -> Option<Self> {
+        let is_store = match instruction.opcode.class {
+            Class::GlobalLoad | Class::SharedLoad | Class::GenericLoad => false,
+            Class::GlobalStore | Class::SharedStore | Class::GenericStore => true,
+            _ => return None,
+        };
+        Some(Traffic { is_store, bytes: access_bytes(function, instruction) })
+    }
+
+    fn of_vector(ptx: &Function, instruction: &Instruction) -> Option<Self> {
+        Traffic::of(ptx, instruction).filter(|_| vector_length(ptx, instruction) > 1)
+    }
+
+    fn is_narrower_than(self, other: Traffic) -> bool {
+        self.is_store == other.is_store && self.bytes < other.bytes
+    }
+}
+
+fn all(function: &Function) -> impl Iterator<Item = Traffic> {
+    function.instructions.iter().filter_map(|each| Traffic::of(function, each))
+}
+
+/// Whether a SASS instruction could be what is left of a wider access.
+pub fn may_be_part(sass: &Function, instruction: &Instruction) -> bool {
+    Traffic::of(sass, instruction).is_some_and(|each| each.bytes < 16)
+}
+
+pub fn is_suspect(sass: &Function, ptx: &[Arc<Function>]) -> bool {
+    let vectors = ptx.iter().flat_map(|function| {
+        function.instructions.iter().filter_map(|each| Traffic::of_vector(function, each))
+    });
+    let vectors: rustc_hash::FxHashSet<_> = vectors.collect();
+    all(sass).any(|part| vectors.iter().any(|vector| part.is_narrower_than(*vector)))
+}
+
+pub fn find(subject: &Subject) -> Vec<Finding> {
+    let Some(alignment) = subject.alignment else { return Vec::new() };
+    let sass = subject.sass;
+    // An inferred link is believed only if the SASS really has fewer accesses of that width.
+    let mut shortages = rustc_hash::FxHashMap::default();
+    let mut is_short_of = |vector: Traffic| {
+        let as_wide =
+            |each: &Traffic| each.is_store == vector.is_store && each.bytes >= vector.bytes;
+        *shortages.entry(vector).or_insert_with(|| {
+            let wanted = alignment.ptx.iter().flat_map(|each| all(each)).filter(as_wide);
+            all(sass).filter(as_wide).count() < wanted.count()
+        })
+    };
+    let mut found = Vec::new();
+    for (ptx, fates) in alignment.ptx.iter().zip(&alignment.fates) {
+        for (instruction, fate) in ptx.instructions.iter().zip(fates) {
+            let (Some(vector), Fate::Became(parts)) = (Traffic::of_vector(ptx, instruction), fate)
+            else {
+                continue;
+            };
+            let parts = parts.iter().map(|part| *part as usize);
+            let parts =
+                parts.filter_map(|part| Some((part, Traffic::of(sass, &sass.instructions[part])?)));
+            let parts: Vec<_> = parts.collect();
+            let Some(&(first, part)) = parts.first() else { continue };
+            let is_inferred =
+                alignment.links[first].is_some_and(|link| link.method == Method::Inferred);
+            if parts.iter().all(|(_, part)| part.is_narrower_than(vector))
+                && (!is_inferred || is_short_of(vector))
+            {
+                let moved: u32 = parts.iter().map(|(_, part)| part.bytes).sum();
+                let message = format!(
+                    "a {}-byte vector {} became {} of {} bytes{}",
+                    vector.bytes,
+                    if vector.is_store { "store" } else { "load" },
+                    if parts.len() == 1 { "one".into() } else { parts.len().to_string() },
+                    part.bytes,
+                    if moved < vector.bytes && !vector.is_store {
+                        ", as only part of it is used"
+                    } else {
+                        ""
+                    },
+                );
+                found.push(subject.finding(Kind::NarrowedVector, first, message));
+            }
+        }
+    }
+    found
+}
