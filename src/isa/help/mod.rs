@@ -16,8 +16,13 @@ use super::{Control, Function, Instruction, Language, OperandKind};
 
 /// A few words for the margin: `blockDim.x`, `arg 2`, `R0 & 0xff`. `ptx` tells the arguments of
 /// SASS that does not know its own.
-pub fn note(function: &Function, instruction: &Instruction, ptx: Option<&Function>) -> Option<String> {
-    let mut meanings: Vec<_> = decode::decodings(function, instruction, ptx).into_iter().map(|each| each.1).collect();
+pub fn note(
+    function: &Function,
+    instruction: &Instruction,
+    ptx: Option<&Function>,
+) -> Option<String> {
+    let mut meanings: Vec<_> =
+        decode::decodings(function, instruction, ptx).into_iter().map(|each| each.1).collect();
     // What is moved says more than that it is moved.
     if meanings.len() > 1 && meanings[0] == "move" {
         meanings.remove(0);
@@ -26,7 +31,11 @@ pub fn note(function: &Function, instruction: &Instruction, ptx: Option<&Functio
 }
 
 /// Each part of an instruction with its meaning: opcode, modifiers, operands and control code.
-pub fn explain(function: &Function, instruction: &Instruction, ptx: Option<&Function>) -> Vec<(String, String)> {
+pub fn explain(
+    function: &Function,
+    instruction: &Instruction,
+    ptx: Option<&Function>,
+) -> Vec<(String, String)> {
     let mut parts = vec![(function.base(instruction).to_owned(), summary(function, instruction))];
     let is_sass = function.language == Language::Sass;
     for word in function.modifiers(instruction) {
@@ -35,11 +44,13 @@ pub fn explain(function: &Function, instruction: &Instruction, ptx: Option<&Func
         parts.push((format!(".{word}"), meaning.unwrap_or_else(|| unknown.into())));
     }
     if is_sass && parts.len() > 1 {
-        let caveat = "NVIDIA does not document SASS modifiers; these are inferred from compiler output";
+        let caveat =
+            "NVIDIA does not document SASS modifiers; these are inferred from compiler output";
         parts.push((String::new(), caveat.into()));
     }
     if let Some(guard) = instruction.guard {
-        let text = &function.text[instruction.span.start as usize..instruction.mnemonic.start as usize];
+        let text =
+            &function.text[instruction.span.start as usize..instruction.mnemonic.start as usize];
         let meaning = match (guard.register.is_fixed(), guard.negated) {
             (true, true) => "never runs; it only takes up time",
             (_, true) => "runs only in threads where the predicate is false",
@@ -51,7 +62,9 @@ pub fn explain(function: &Function, instruction: &Instruction, ptx: Option<&Func
     for operand in function.operands(instruction).iter().filter(|_| is_sass) {
         let text = function.str(operand.span);
         let meaning = match operand.kind {
-            OperandKind::Constant { bank: 2, .. } => "a constant that the compiler made, or a jump table",
+            OperandKind::Constant { bank: 2, .. } => {
+                "a constant that the compiler made, or a jump table"
+            }
             OperandKind::Constant { bank: 3, .. } => "a __constant__ variable",
             OperandKind::Constant { bank: 4, .. } => "the address of a global variable or function",
             _ if text.ends_with(".reuse") => "stays in the operand cache for the next instruction",
@@ -69,11 +82,18 @@ fn control_parts(control: Control) -> impl Iterator<Item = (String, String)> {
     };
     let waits: Vec<_> = control.waits().map(|board| board.to_string()).collect();
     let parts = [
-        (!waits.is_empty()).then(|| (format!("wait {}", waits.join(",")), "first waits until those scoreboards are free".into())),
+        (!waits.is_empty()).then(|| {
+            (
+                format!("wait {}", waits.join(",")),
+                "first waits until those scoreboards are free".into(),
+            )
+        }),
         board("write", control.write_barrier, "its result has arrived"),
         board("read", control.read_barrier, "its operands have been read"),
         Some((format!("stall {}", control.stall), "cycles before this warp issues again".into())),
-        control.yields.then(|| ("yield".into(), "the scheduler should prefer another warp next".into())),
+        control
+            .yields
+            .then(|| ("yield".into(), "the scheduler should prefer another warp next".into())),
     ];
     parts.into_iter().flatten()
 }
