@@ -17,16 +17,21 @@ pub struct Arrows {
     /// Branches only, as (source, destination), sorted.
     branches: Vec<(usize, usize)>,
     destinations: Vec<usize>,
-    /// Nearest the code first. The branches to one item share a line, keyed by its first item.
-    lanes: Vec<BTreeMap<usize, Bundle>>,
+    /// Nearest the code first.
+    lanes: Vec<Lane>,
 }
 
+/// The branches to one item, which share a line.
 #[derive(Clone, Copy, Debug)]
 struct Bundle {
     first: usize,
     last: usize,
     destination: usize,
+    branches: usize,
 }
+
+/// Bundles that do not meet, by their first item.
+type Lane = BTreeMap<usize, Bundle>;
 
 fn with_first(pairs: &[(usize, usize)], first: usize) -> impl Iterator<Item = usize> {
     let rest = &pairs[pairs.partition_point(|pair| pair.0 < first)..];
@@ -59,27 +64,23 @@ impl Arrows {
         references.dedup();
         let mut bundles = BTreeMap::new();
         for &(from, to) in &branches {
-            let bundle =
-                bundles.entry(to).or_insert(Bundle { first: to, last: to, destination: to });
+            let bundle = bundles.entry(to).or_insert(Bundle {
+                first: to,
+                last: to,
+                destination: to,
+                branches: 0,
+            });
             (bundle.first, bundle.last) = (bundle.first.min(from), bundle.last.max(from));
+            bundle.branches += 1;
         }
         let destinations = bundles.keys().copied().collect();
-        let mut arrows = Arrows { references, branches, destinations, lanes: Vec::new() };
         let mut bundles: Vec<_> = bundles.into_values().collect();
-        bundles.sort_by_key(|bundle| bundle.last - bundle.first);
-        bundles.into_iter().for_each(|bundle| arrows.place(bundle, lanes));
-        arrows
-    }
-
-    fn place(&mut self, bundle: Bundle, lanes: usize) {
-        let is_free = |lane: &BTreeMap<_, _>| meeting(lane, bundle.first..=bundle.last).is_none();
-        match self.lanes.iter().position(is_free) {
-            Some(lane) => drop(self.lanes[lane].insert(bundle.first, bundle)),
-            None if self.lanes.len() < lanes => {
-                self.lanes.push(BTreeMap::from([(bundle.first, bundle)]));
-            }
-            None => {}
-        }
+        // Loops are the first to get a lane, then the shortest for each branch served.
+        bundles.sort_by_key(|it| (it.last == it.destination, (it.last - it.first) / it.branches));
+        let mut placed: Vec<_> =
+            lay_out(bundles, lanes).into_iter().flat_map(Lane::into_values).collect();
+        placed.sort_by_key(|bundle| bundle.last - bundle.first);
+        Arrows { references, branches, destinations, lanes: lay_out(placed, lanes) }
     }
 
     /// The items that branch to, call or name `index`.
@@ -88,18 +89,18 @@ impl Arrows {
     }
 
     /// The gutter of a row that is put in just above an item.
-    pub fn between(&self, index: usize, lanes: usize) -> Line {
+    pub fn between(&self, index: usize) -> Line {
         let passes = |lane| meeting(lane, index..=index).is_some_and(|bundle| bundle.first < index);
-        let lanes = self.lanes.iter().take(lanes).rev();
+        let lanes = self.lanes.iter().rev();
         Line::of(
             Role::Faint,
             lanes.map(|lane| if passes(lane) { '│' } else { ' ' }).collect::<String>(),
         )
     }
 
-    /// The gutter of one item, in at most `lanes` lanes and a column of arrowheads. Lines that
+    /// The gutter of one item, its lanes and a column of arrowheads. Lines that
     /// start or end at `cursor` stand out.
-    pub fn gutter(&self, index: usize, lanes: usize, cursor: Option<usize>) -> Line {
+    pub fn gutter(&self, index: usize, cursor: Option<usize>) -> Line {
         let mut line = Line::default();
         if self.branches.is_empty() {
             return line;
@@ -110,8 +111,16 @@ impl Arrows {
             _ => Role::Faint,
         };
         let mut across = None;
-        for lane in self.lanes.iter().take(lanes).rev() {
-            let bundle = meeting(lane, index..=index);
+        // The cursor's branch borrows the outermost lane if it has none.
+        let mut borrower = cursor.and_then(|from| {
+            let to = with_first(&self.branches, from).next()?;
+            let has_it = |lane| meeting(lane, to..=to).is_some_and(|it| it.destination == to);
+            let (first, last) = (from.min(to), from.max(to));
+            let is_drawn = !self.lanes.iter().any(has_it) && (first..=last).contains(&index);
+            is_drawn.then_some(Bundle { first, last, destination: to, branches: 1 })
+        });
+        for lane in self.lanes.iter().rev() {
+            let bundle = borrower.take().or_else(|| meeting(lane, index..=index));
             let turn = bundle.filter(|b| index == b.destination || leads_to(index, b.destination));
             match (turn, bundle, across) {
                 (Some(bundle), ..) => {
@@ -142,7 +151,21 @@ impl Arrows {
     }
 }
 
-fn meeting(lane: &BTreeMap<usize, Bundle>, items: RangeInclusive<usize>) -> Option<Bundle> {
+/// Puts each bundle in the first lane that has room, if one has.
+fn lay_out(bundles: Vec<Bundle>, most: usize) -> Vec<Lane> {
+    let mut lanes = vec![Lane::new(); most];
+    for bundle in bundles {
+        if let Some(lane) =
+            lanes.iter_mut().find(|it| meeting(it, bundle.first..=bundle.last).is_none())
+        {
+            lane.insert(bundle.first, bundle);
+        }
+    }
+    lanes.retain(|lane| !lane.is_empty());
+    lanes
+}
+
+fn meeting(lane: &Lane, items: RangeInclusive<usize>) -> Option<Bundle> {
     let (_, bundle) = lane.range(..=*items.end()).next_back()?;
     (bundle.last >= *items.start()).then_some(*bundle)
 }

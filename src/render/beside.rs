@@ -7,13 +7,12 @@ use crate::isa::help;
 
 /// The PTX column is no wider than this; a longer row pushes the SASS aside.
 const WIDEST_PTX: usize = 72;
-const LANES: usize = 4;
 
 /// The rows of one language alone.
 pub fn alone(listing: &Listing) -> impl Iterator<Item = Line> {
     let arrows = Arrows::of(listing);
     (0..listing.items().len())
-        .map(move |index| arrows.gutter(index, LANES, None).then(&row(listing, index, None, None)))
+        .map(move |index| arrows.gutter(index, None).then(&row(listing, index, None, None)))
 }
 
 /// A number, a band, the code and a note.
@@ -72,7 +71,7 @@ pub fn beside(
             let due = is_due[..source].iter().rev().take_while(|&&is_due| is_due).count();
             for row in source - due..source {
                 is_due[row] = false;
-                out.push(&ptx_rows[row], &arrows.between(index, LANES));
+                out.push(&ptx_rows[row], &arrows.between(index));
             }
             left = match previous == Some(source) {
                 true => Line::default()
@@ -82,10 +81,7 @@ pub fn beside(
             };
         }
         previous = own.map(|own| ptx.index_of(own.ptx));
-        out.push(
-            &left,
-            &arrows.gutter(index, LANES, None).then(&row(sass, index, Some(alignment), None)),
-        );
+        out.push(&left, &arrows.gutter(index, None).then(&row(sass, index, Some(alignment), None)));
     }
     let rest = ptx_rows.iter().zip(is_due).filter(|(_, is_due)| *is_due);
     rest.for_each(|(row, _)| out.push(row, &Line::default()));

@@ -46,6 +46,13 @@ impl Rgb {
         }))
     }
 
+    /// In degrees from red; `None` for what is nearly grey.
+    pub fn hue(self) -> Option<f32> {
+        let [red, green, blue] = self.0.map(f32::from);
+        let (x, y) = (red - (green + blue) / 2.0, (green - blue) * 0.866);
+        (x.hypot(y) > 44.0).then(|| y.atan2(x).to_degrees().rem_euclid(360.0))
+    }
+
     fn luminance(self) -> f32 {
         let [red, green, blue] = self.0.map(|channel| (f32::from(channel) / 255.0).powf(2.2));
         0.2126 * red + 0.7152 * green + 0.0722 * blue

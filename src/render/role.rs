@@ -44,6 +44,7 @@ impl Role {
             Class::Tensor => Role::Tensor,
             Class::Barrier | Class::Warp => Role::Barrier,
             Class::Nop => Role::Faint,
+            Class::ConstantLoad => Role::Constant,
             _ if class.is_memory() => Role::Memory,
             _ if class.is_control_flow() => Role::Control,
             _ => Role::Opcode,

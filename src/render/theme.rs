@@ -1,10 +1,9 @@
-//! From roles to styles. Colours come from a syntect theme, by scope, or from the terminal's own
+//! From roles to styles. Colours come from a syntect theme, or from the terminal's own
 //! sixteen; what matters also shows with none.
 
 use anstyle::{AnsiColor, Color, Effects, Style};
 use anyhow::{Result, anyhow};
 use syntect::highlighting::Highlighter;
-use syntect::parsing::Scope;
 use two_face::theme::{EmbeddedLazyThemeSet, EmbeddedThemeName};
 
 use super::colour::{Depth, Rgb};
@@ -26,19 +25,20 @@ enum Ink {
     Pink,
 }
 
-/// For each ink in order: the scope that a theme is asked for, and the nearest of sixteen.
-const INKS: [(&str, Option<AnsiColor>); 11] = [
-    ("source", None),
-    ("comment", None),
-    ("comment", None),
-    ("entity.name.function", Some(AnsiColor::Blue)),
-    ("keyword.control", Some(AnsiColor::Magenta)),
-    ("string.quoted", Some(AnsiColor::Green)),
-    ("constant.numeric", Some(AnsiColor::Yellow)),
-    ("entity.name.class", Some(AnsiColor::Yellow)),
-    ("keyword.operator", Some(AnsiColor::Cyan)),
-    ("variable.language", Some(AnsiColor::Red)),
-    ("constant.character.escape", Some(AnsiColor::Magenta)),
+/// For each ink in order: the hue in degrees that a theme's colours are searched for, and the
+/// nearest of sixteen. Scopes would not do, since an error must be red in every theme.
+const INKS: [Option<(f32, AnsiColor)>; 11] = [
+    None,
+    None,
+    None,
+    Some((216.0, AnsiColor::Blue)),
+    Some((270.0, AnsiColor::Magenta)),
+    Some((110.0, AnsiColor::Green)),
+    Some((24.0, AnsiColor::Yellow)),
+    Some((45.0, AnsiColor::Yellow)),
+    Some((175.0, AnsiColor::Cyan)),
+    Some((346.0, AnsiColor::Red)),
+    Some((315.0, AnsiColor::Magenta)),
 ];
 
 const BANDS: [Ink; 6] = [Ink::Blue, Ink::Orange, Ink::Teal, Ink::Purple, Ink::Green, Ink::Red];
@@ -61,15 +61,21 @@ struct Palette {
 impl Palette {
     fn new(name: EmbeddedThemeName, terminal: Option<Rgb>, depth: Depth) -> Self {
         let themes = two_face::theme::extra();
-        let highlighter = Highlighter::new(themes.get(name));
-        let own = Rgb::from(highlighter.get_default().background);
+        let theme = themes.get(name);
+        let usual = Highlighter::new(theme).get_default();
+        let (own, text) = (Rgb::from(usual.background), Rgb::from(usual.foreground));
+        let colours = theme.scopes.iter().filter_map(|item| item.style.foreground).map(Rgb::from);
+        let hued: Vec<_> = colours.filter_map(|colour| Some((colour.hue()?, colour))).collect();
         let terminal = terminal.filter(|terminal| terminal.is_dark() == own.is_dark());
         let paper = terminal.unwrap_or(own);
-        let mut inks = INKS.map(|(scope, _)| {
-            let colour = highlighter.style_for_stack(Scope::new(scope).ok().as_slice()).foreground;
-            Rgb::from(colour).legible_on(paper, 4.5)
+        let mut inks = INKS.map(|ink| {
+            let nearest = ink.and_then(|(wanted, _)| {
+                let apart = |hue: f32| 180.0 - ((hue - wanted).abs() - 180.0).abs();
+                hued.iter().min_by(|a, b| apart(a.0).total_cmp(&apart(b.0)))
+            });
+            nearest.map_or(text, |(_, colour)| *colour).legible_on(paper, 4.5)
         });
-        inks[Ink::Faint as usize] = paper.blend(inks[0], 0.5).legible_on(paper, 3.8);
+        inks[Ink::Faint as usize] = paper.blend(inks[0], 0.5).legible_on(paper, 4.2);
         inks[Ink::Rule as usize] = paper.blend(inks[0], 0.3);
         let tint = |colour: Rgb, share| paper.blend(colour, share).at(depth);
         // The 256 have few faint colours, so a tint must be strong not to turn grey.
@@ -170,7 +176,8 @@ impl Theme {
         mark: Option<Mark>,
         backdrop: Backdrop,
     ) -> Style {
-        let colour = |ink: Ink| INKS[ink as usize].1.filter(|_| self.coloured).map(Color::from);
+        let colour =
+            |ink: Ink| INKS[ink as usize].filter(|_| self.coloured).map(|it| Color::from(it.1));
         let style = if matches!(ink, Ink::Faint | Ink::Rule) { style.dimmed() } else { style };
         let style = style.fg_color(colour(ink));
         let reversed = |ink| Style::new().fg_color(colour(ink)).invert();

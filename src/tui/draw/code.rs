@@ -120,12 +120,11 @@ impl Drawing<'_> {
         let (listing, viewport) = (self.pane.listing(), &self.pane.viewport);
         let (at, has_focus) = (listing.instruction(index), self.view.is_focused(self.side));
         let is_cursor = index == viewport.cursor;
-        let lanes = (usize::from(self.area.width) / 20).max(1);
         let tie = self.view.alignment.get().zip(at);
         let tie = tie.and_then(|(alignment, at)| Tie::of(alignment, listing.language(), at));
         let number = if is_cursor && has_focus { Role::Title } else { Role::Faint };
         let mut line = pointer(is_cursor && (has_focus || is_related), has_focus)
-            .then(&self.pane.code.arrows.gutter(index, lanes, has_focus.then_some(viewport.cursor)))
+            .then(&self.pane.code.arrows.gutter(index, has_focus.then_some(viewport.cursor)))
             .with(number, listing.number(index))
             .with(Role::Plain, ' ');
         columns::add(&mut line, self.app, self.view, self.side, at);

@@ -5,7 +5,7 @@ use super::columns::heat_role;
 use crate::align::Fate;
 use crate::isa::{Language, help};
 use crate::render::ties::{self, Tie};
-use crate::render::{At, Backdrop, Item, Line, Mark, Role, counted};
+use crate::render::{At, Backdrop, Item, Line, Mark, Role};
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Pane, Side, View};
 
@@ -74,7 +74,7 @@ fn explanation(app: &App, view: &View, pane: &Pane) -> Line {
     if let Some(review) = review
         && let depth @ 1.. = review.flow.loop_depth(at.index())
     {
-        line.join(&Line::of(Role::Faint, format!("in {}", counted(depth as usize, "loop"))));
+        line.join(&Line::of(Role::Faint, format!("loop depth {depth}")));
     }
     line
 }

@@ -35,7 +35,7 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
     while !hints.is_empty() && left.width() + joined(&hints).width() > width {
         hints.remove(hints.len().saturating_sub(2));
     }
-    canvas.row(area, 0, &left.spread(&joined(&hints), width), Backdrop::Bar);
+    canvas.row(area, 0, &left.spread(&joined(&hints), width), Backdrop::None);
 }
 
 fn beside(app: &App, prompt: &Prompt) -> Line {

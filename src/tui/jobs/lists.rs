@@ -51,7 +51,7 @@ pub fn graph(place: &Place, listing: &Listing, function: u32, review: &Review) -
     let at = |index: usize| At { function, instruction: index as u32 };
     let choice = |(row, (block, outline)): (usize, (usize, Option<&LoopOutline>))| {
         let instructions = &cfg.blocks[block].instructions;
-        let mut line = arrows.gutter(row, GRAPH_LANES, None).with(Role::Plain, ' ');
+        let mut line = arrows.gutter(row, None).with(Role::Plain, ' ');
         let margin = line.width();
         let depth = outline.map_or(loops.depth(block), |outline| outline.depth - 1).min(deepest);
         (0..depth).for_each(|level| line.push(Role::Band(level), "┃ "));
