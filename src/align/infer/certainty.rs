@@ -6,12 +6,11 @@ use super::edges::{Edge, Edges};
 use super::evidence::Trace;
 use super::nearby::Nearby;
 use super::program::{Program, StepId};
-use crate::isa::meaning::{Affinity, Kind, Space};
+use crate::isa::meaning::{Affinity, Kind};
 
 /// The lead over the next best label that makes an equal value sure, and any other evidence.
 const LEAD_OF_EQUAL_VALUE: f32 = 2.5;
 const LEAD_OF_STRUCTURE: f32 = 5.0;
-const LEAST_FIT: f32 = 0.15;
 
 pub fn judge(
     sass: &Program,
@@ -23,11 +22,13 @@ pub fn judge(
     let (ptx, values) = (nearby.ptx, nearby.values);
     let is_equal = |step: StepId, label: StepId| {
         let evidence = &trace.steps[step];
-        let value = evidence
-            .value
-            .filter(|_| evidence.is_telling)
-            .or(evidence.address)
-            .or(evidence.confirmed);
+        let value =
+            evidence.value.filter(|_| evidence.is_telling).or(evidence.address).or(evidence
+                .confirmed
+                .filter(|_| {
+                    evidence.sequence.is_some()
+                        || evidence.shape.is_none() && sass.steps[step].guard.is_none()
+                }));
         value.is_some_and(|class| values.has(class, label))
     };
     // A comparison folded with other logic, or the test of an unrolled loop, has several origins.
@@ -67,63 +68,4 @@ pub fn judge(
         verdicts[step] = Some(Verdict { label, sure });
     }
     verdicts
-}
-
-/// Whether the SASS seems to have been compiled from some other PTX.
-pub fn is_mismatch(sass: &Program, nearby: &Nearby, trace: &Trace, choices: &Choices) -> bool {
-    let ptx = nearby.ptx;
-    let share = |found: usize, all: usize| (found + 1) as f32 / (all + 1) as f32;
-    // Most kernels start alike, so what counts is the work on data: memory and what follows it.
-    let is_effect = |kind: Kind| {
-        matches!(
-            kind,
-            Kind::Load(_)
-                | Kind::Store(_)
-                | Kind::Atomic
-                | Kind::AsyncCopy
-                | Kind::Tensor
-                | Kind::Texture
-        )
-    };
-    let mut is_found = vec![false; ptx.steps.len()];
-    let (mut effects, mut placed, mut work, mut explained) = (0, 0, 0, 0);
-    for (step, evidence) in
-        trace.steps.iter().enumerate().filter(|(_, evidence)| !evidence.is_given)
-    {
-        let kind = sass.steps[step].kind;
-        choices.labels[step].into_iter().for_each(|label| is_found[label] = true);
-        let is_equal = evidence.is_telling || evidence.confirmed.is_some();
-        if is_effect(kind) {
-            effects += 1;
-            placed += usize::from(
-                is_equal
-                    || evidence.address.or(evidence.shape).is_some()
-                    || choices.margins[step] >= 2.0 * LEAD_OF_STRUCTURE,
-            );
-        }
-        if !matches!(kind, Kind::Nop | Kind::Reconverge | Kind::Branch | Kind::Exit)
-            && evidence.sequence.is_none()
-        {
-            work += 1;
-            explained += usize::from(is_equal);
-        }
-    }
-    let is_lasting = |step: &StepId| {
-        matches!(
-            ptx.steps[*step].kind,
-            Kind::Store(Space::Global) | Kind::Atomic | Kind::Barrier | Kind::Tensor
-        )
-    };
-    let lasting = (0..ptx.steps.len()).filter(is_lasting);
-    let kept = share(lasting.clone().filter(|step| is_found[*step]).count(), lasting.count());
-    if std::env::var_os("MM").is_some() {
-        eprintln!(
-            "MM {:.2} {:.2} {:.2} {work} {}",
-            share(placed, effects),
-            share(explained, work),
-            kept,
-            sass.functions[0].name
-        );
-    }
-    share(placed, effects) * share(explained, work) * kept < LEAST_FIT
 }

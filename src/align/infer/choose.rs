@@ -1,12 +1,13 @@
 //! Stage 4: gives each SASS step the PTX step that agrees best with its value, its neighbours in
 //! the data flow and its place, sweeping to and fro until the choices support each other.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::edges::{Edge, Edges};
+use super::edges::Edges;
 use super::evidence::Trace;
-use super::nearby::{Ancestor, Nearby};
+use super::nearby::Nearby;
+use super::ownership::owner;
 use super::paths::Paths;
 use super::program::{Program, StepId};
 use super::score::Scorer;
@@ -82,7 +83,18 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         margins[step] = chooser.decide(step);
     }
     for step in (0..count).rev() {
-        if chooser.absorb(step) {
+        let owner = chooser.labels[step].and_then(|label| owner(&chooser, step, label));
+        if owner.is_some() && owner != chooser.labels[step] {
+            chooser.label(step, owner);
+            margins[step] = 0.0;
+        }
+    }
+    // An integer that is computed again has often been moved too.
+    let mut first_claims = FxHashSet::default();
+    for step in (0..count).filter(|step| {
+        trace.steps[*step].is_telling && sass.steps[*step].kind <= Kind::PredicateLogic
+    }) {
+        if !first_claims.insert((chooser.groups[step], chooser.labels[step])) {
             margins[step] = 0.0;
         }
     }
@@ -96,11 +108,16 @@ impl Chooser<'_> {
             || matches!(self.sass.steps[step].kind, Kind::Copy | Kind::Nop | Kind::Reconverge)
     }
 
-    fn members(&self, class: ClassId) -> &[StepId] {
+    /// How many steps of this one's group have a label.
+    pub fn claims(&self, step: StepId, label: StepId) -> u32 {
+        self.groups[step].and_then(|group| self.claims.get(&(group, label))).copied().unwrap_or(0)
+    }
+
+    pub fn members(&self, class: ClassId) -> &[StepId] {
         &self.nearby.values.classes[class].steps
     }
 
-    fn affinity(&self, step: StepId, label: StepId) -> Affinity {
+    pub fn affinity(&self, step: StepId, label: StepId) -> Affinity {
         self.sass.steps[step].kind.affinity(self.nearby.ptx.steps[label].kind)
     }
 
@@ -144,47 +161,6 @@ impl Chooser<'_> {
         label.into_iter().for_each(|new| *self.claims.entry((group, new)).or_default() += 1);
     }
 
-    /// Gives a step to the instruction that it feeds, when that was not computed from its label or
-    /// is known to have been fused with it.
-    fn absorb(&mut self, step: StepId) -> bool {
-        let Some(label) = self.labels[step].filter(|_| self.sass.steps[step].kind.is_pure()) else {
-            return false;
-        };
-        let (nearby, consumers) = (self.nearby, &self.edges.consumers[step]);
-        if let Some(sum) = nearby.fused_into(label) {
-            self.label(step, Some(sum));
-            return true;
-        }
-        // A part that several instructions share belongs to the first of them.
-        let sharers = consumers.iter().filter_map(|edge| self.labels[edge.step]);
-        if !self.trace.steps[step].is_telling && sharers.clone().any(|theirs| theirs == label) {
-            let is_alike = |theirs: &StepId| {
-                nearby.ptx.steps[*theirs].kind == nearby.ptx.steps[label].kind
-                    && !nearby.ancestors(label).iter().any(|each| each.step == Some(*theirs))
-            };
-            self.label(step, sharers.filter(|theirs| *theirs == label || is_alike(theirs)).min());
-            return self.labels[step] != Some(label);
-        }
-        let is_apart = |edge: &Edge| {
-            let class = self.trace.words[edge.word].class;
-            let reads = |each: &Ancestor| each.step == Some(label) || Some(each.class) == class;
-            !edge.is_merged
-                && self.labels[edge.step].is_some_and(|theirs| {
-                    theirs != label && !nearby.ancestors(theirs).iter().any(reads)
-                })
-        };
-        let first = consumers.iter().filter_map(|edge| self.labels[edge.step]).min();
-        let is_rivalled = !self.trace.steps[step].is_telling
-            || self.groups[step]
-                .and_then(|group| self.claims.get(&(group, label)))
-                .is_some_and(|count| *count > 1);
-        let absorbs = first.is_some() && is_rivalled && consumers.iter().all(is_apart);
-        if absorbs {
-            self.label(step, first);
-        }
-        absorbs
-    }
-
     /// Labels a step anew, and returns the margin.
     fn decide(&mut self, step: StepId) -> f32 {
         self.label(step, None);
@@ -212,11 +188,11 @@ impl Chooser<'_> {
             .chain(self.by_rank[step])
             .chain(scorer.terminators.iter().copied())
             .collect();
-        let classes: SmallVec<[ClassId; 6]> = match evidence.value {
+        let classes: SmallVec<[ClassId; 8]> = match evidence.value {
             Some(class) if evidence.is_telling => SmallVec::from_elem(class, 1),
             value => {
-                let kinds =
-                    [kind, Kind::Other].map(|kind| self.nearby.values.find(Key::Kind(kind)));
+                let kinds = [kind, Kind::Other, Kind::Atomic]
+                    .map(|kind| self.nearby.values.find(Key::Kind(kind)));
                 [value, evidence.confirmed, evidence.sequence, evidence.address, evidence.shape]
                     .into_iter()
                     .chain(kinds)

@@ -131,8 +131,9 @@ impl Trace {
         })
     }
 
-    pub fn support(&self, words: &[WordId]) -> Support {
+    pub fn support(&self, given: Option<ClassId>, words: &[WordId]) -> Support {
         let mut support = Support::default();
+        support.add(given, Role::Operand);
         for &word in words.iter().filter(|word| self.print(**word).constant().is_none()) {
             support.add(self.words[word].class, Role::Operand);
         }

@@ -18,7 +18,10 @@ impl Glue<'_> {
     pub fn attach(&self, verdicts: &mut [Option<Verdict>]) {
         for step in (0..verdicts.len()).rev() {
             if verdicts[step].is_none() {
-                verdicts[step] = self.served(step, verdicts);
+                let is_glue = self.trace.steps[step].is_given;
+                verdicts[step] = self
+                    .served(step, verdicts)
+                    .map(|verdict| Verdict { sure: verdict.sure && is_glue, ..verdict });
             }
         }
     }

@@ -61,6 +61,29 @@ impl Lookup<'_> {
         best
     }
 
+    /// A thread's part of a matrix lies at an offset that the PTX does not spell out, so such an
+    /// access is known by the base behind its address and by its constant offset.
+    pub fn fragment(&self, effect: &Effect) -> Option<ClassId> {
+        let (ptx, values) = (self.nearby.ptx, self.nearby.values);
+        let pointer =
+            *self.operands.iter().find(|word| !self.trace.words[**word].support.0.is_empty())?;
+        let offset = (effect.address? - self.trace.print(pointer)).constant()? & !31;
+        let is_matrix =
+            |class: &ClassId| {
+                values.classes[*class].steps.iter().take(4).any(|step| {
+                    ptx.steps[*step].outputs.len().max(ptx.steps[*step].inputs.len()) >= 8
+                })
+            };
+        let bases = self.trace.words[pointer]
+            .support
+            .0
+            .iter()
+            .filter_map(|(class, _)| values.print_of(*class));
+        bases
+            .filter_map(|base| self.class(Key::Address(base + Print::of(offset)), Affinity::Same))
+            .find(is_matrix)
+    }
+
     fn kind(&self) -> Kind {
         self.sass.steps[self.step].kind
     }
@@ -118,7 +141,10 @@ impl Lookup<'_> {
         };
         match () {
             () if !found.is_telling() => (Strength::Weak, Some(class)),
-            () if given.iter().any(repeats) && !self.repeats_too(class) => (Strength::Repeat, None),
+            () if given.iter().any(repeats) && !self.repeats_too(class) => (
+                Strength::Repeat,
+                self.class(Key::Value(found), Affinity::Same).filter(|_| self.kind() == Kind::Bits),
+            ),
             () if self.nearby.values.is_later_trip(class) => (Strength::LaterTrip, Some(class)),
             () => (Strength::Telling, Some(class)),
         }

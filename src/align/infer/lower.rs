@@ -5,7 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::program::{Block, Condition, Input, Node, Program, Step, StepId, Word, WordId};
+use super::program::{
+    Block, Condition, Input, Node, Program, Step, StepId, Word, WordId, literals,
+};
 use super::routine::Routine;
 use crate::flow::{EdgeKind, Origin, Touch, ValueId, is_subroutine_call};
 use crate::isa::meaning::{Kind, Symbols, parameter_slot};
@@ -300,6 +302,7 @@ impl<'f> Builder<'f> {
             guard,
             is_spill,
             barriers,
+            literals: literals(function, instruction),
             inputs,
             outputs: 0..0,
         });

@@ -5,12 +5,14 @@ mod choose;
 mod edges;
 mod evidence;
 mod fates;
+mod fit;
 mod glue;
 mod guess;
 mod helpers;
 mod lookup;
 mod lower;
 mod nearby;
+mod ownership;
 mod paths;
 mod program;
 mod routine;
@@ -65,7 +67,7 @@ pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Inference {
     let mut verdicts = certainty::judge(&sass, &nearby, &trace, &edges, &choices);
     Glue { sass: &sass, nearby: &nearby, trace: &trace, edges: &edges }.attach(&mut verdicts);
 
-    let mismatch = certainty::is_mismatch(&sass, &nearby, &trace, &choices);
+    let mismatch = fit::is_mismatch(&sass, &nearby, &trace, &verdicts);
     let mut links = vec![None; listing.instructions.len()];
     let mut is_glue = vec![true; listing.instructions.len()];
     for (id, (step, verdict)) in sass.steps.iter().zip(&verdicts).enumerate() {

@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::paths::Paths;
 use super::program::{Node, Program, StepId, WordId};
 use super::values::{ClassId, Values};
-use crate::isa::meaning::Kind;
 
 /// ptxas folds at most about this many PTX instructions in a row into one.
 const DEEPEST: u8 = 4;
@@ -76,24 +75,8 @@ impl<'a> Nearby<'a> {
         })
     }
 
-    /// The 64-bit sum that alone reads a 64-bit product of registers: ptxas makes one
-    /// multiply-add of the two.
-    pub fn fused_into(&self, product: StepId) -> Option<StepId> {
-        let (ptx, step) = (self.ptx, &self.ptx.steps[product]);
-        let is_product = step.kind == Kind::Multiply
-            && step.outputs.len() == 2
-            && ptx.instruction(product).1.operands.len() == 3;
-        match self.readers.get(step.outputs.start)?[..] {
-            [Node::Step(sum)]
-                if is_product
-                    && ptx.literals(product).next().is_none()
-                    && ptx.steps[sum].kind == Kind::Add
-                    && ptx.steps[sum].block == step.block =>
-            {
-                Some(sum)
-            }
-            _ => None,
-        }
+    pub fn feeds(&self, earlier: StepId, later: StepId) -> bool {
+        self.ancestors(later).iter().any(|each| each.step == Some(earlier))
     }
 
     /// The first few steps that read a word, directly or through one merge.
@@ -149,7 +132,13 @@ impl<'a> Nearby<'a> {
 
 /// A sample of a long list, such as the registers of a tensor instruction.
 pub fn spread<T>(all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
-    let all: SmallVec<[T; 12]> = all.collect();
-    let stride = all.len().div_ceil(12).max(1);
-    all.into_iter().step_by(stride)
+    let mut all: SmallVec<[T; 12]> = all.collect();
+    if all.len() > 12 {
+        let (count, stride, mut place) = (all.len(), all.len().div_ceil(8), 0);
+        all.retain(|_| {
+            place += 1;
+            (place - 1) % stride == 0 || place + 5 > count
+        });
+    }
+    all.into_iter()
 }

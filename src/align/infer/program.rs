@@ -67,6 +67,7 @@ pub struct Step {
     pub is_spill: bool,
     /// How many barriers every path to it has passed.
     pub barriers: u32,
+    pub literals: [u32; 3],
     pub inputs: Range<usize>,
     /// Without the results that merely repeat an input.
     pub outputs: Range<WordId>,
@@ -196,19 +197,6 @@ impl<'f> Program<'f> {
         lasts.find(|last| matches!(self.steps[*last].kind, Kind::Branch | Kind::Exit))
     }
 
-    /// The magnitudes of the numbers that a step spells out.
-    pub fn literals(&self, step: StepId) -> impl Iterator<Item = u32> {
-        let (function, instruction) = self.instruction(step);
-        let literal = |operand: &Operand| match operand.kind {
-            OperandKind::Integer(value) => Some((value as i32).unsigned_abs()),
-            OperandKind::Float(value) if value.fract() == 0.0 => Some(value.abs() as u32),
-            OperandKind::Float(value) => Some((value.abs() as f32).to_bits()),
-            OperandKind::Memory(address) => Some((address.offset as i32).unsigned_abs()),
-            _ => None,
-        };
-        function.operands(instruction).iter().filter_map(literal).filter(|literal| *literal != 0)
-    }
-
     /// Runs a step on the given prints of its input words.
     pub fn run(&self, step: StepId, print: impl Fn(WordId) -> Print) -> Effect {
         let inputs = self.inputs(step);
@@ -247,4 +235,18 @@ impl<'f> Program<'f> {
 /// A print that equals no other.
 pub fn unique(word: WordId, side: &str) -> Print {
     Print::of(word as u32).hashed(side)
+}
+
+/// The magnitudes of the first numbers that an instruction spells out; 0 where there is none.
+pub fn literals(function: &Function, instruction: &Instruction) -> [u32; 3] {
+    let literal = |operand: &Operand| match operand.kind {
+        OperandKind::Integer(value) => Some((value as i32).unsigned_abs()),
+        OperandKind::Float(value) if value.fract() == 0.0 => Some(value.abs() as u32),
+        OperandKind::Float(value) => Some((value.abs() as f32).to_bits()),
+        OperandKind::Memory(address) => Some((address.offset as i32).unsigned_abs()),
+        _ => None,
+    };
+    let mut all =
+        function.operands(instruction).iter().filter_map(literal).filter(|literal| *literal != 0);
+    [(); 3].map(|()| all.next().unwrap_or(0))
 }

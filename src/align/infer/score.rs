@@ -147,9 +147,11 @@ impl<'a> Scorer<'a> {
 
     /// Whether both spell out the same number.
     fn literals(&self, label: StepId) -> f32 {
-        let Chooser { sass, nearby, .. } = self.chooser;
-        let is_shared = |literal| nearby.ptx.literals(label).any(|theirs| theirs == literal);
-        if sass.literals(self.step).take(4).any(is_shared) { 1.0 } else { 0.0 }
+        let (ours, theirs) = (
+            self.chooser.sass.steps[self.step].literals,
+            self.chooser.nearby.ptx.steps[label].literals,
+        );
+        if ours.iter().any(|literal| *literal != 0 && theirs.contains(literal)) { 1.0 } else { 0.0 }
     }
 
     /// Whether a branch ends the same block in the same way.
@@ -178,6 +180,13 @@ impl<'a> Scorer<'a> {
             let is_carry = sass.is_flag(edge.word)
                 && matches!(sass.steps[edge.step].kind, Kind::Add | Kind::Multiply);
             let score = match ancestors.iter().find(|each| each.step == Some(theirs)) {
+                _ if edge.is_guard => {
+                    if theirs == label && class.is_none() {
+                        3.0
+                    } else {
+                        0.0
+                    }
+                }
                 _ if theirs == label && is_carry => 10.0,
                 _ if theirs == label
                     && class.is_none()
@@ -207,10 +216,13 @@ impl<'a> Scorer<'a> {
         let is_inside = |edge: &Edge| {
             nearby.ptx.steps[label].kind.expands()
                 && !evidence.is_telling
-                && trace.words[edge.word].class.is_none()
+                && (trace.words[edge.word].class.is_none()
+                    || edge.is_merged && evidence.confirmed.is_none())
                 && !evidence.sequence.is_some_and(|own| ancestors_include(own))
         };
-        for edge in &edges.consumers[self.step] {
+        for edge in
+            edges.consumers[self.step].iter().filter(|edge| !(edge.is_guard && evidence.is_telling))
+        {
             let Some(theirs) = labels[edge.step] else { continue };
             let depth = nearby
                 .ancestors(theirs)
@@ -220,9 +232,11 @@ impl<'a> Scorer<'a> {
             total += if self.has_same_place(edge, label, theirs) { 3.0 } else { 0.0 };
             total += match depth {
                 _ if theirs == label && is_inside(edge) => 11.0,
+                _ if edge.is_guard && depth.is_none() => 0.0,
                 _ if theirs == label && evidence.is_partial && !edge.is_merged => 8.0,
                 _ if theirs == label && !edge.is_merged => 3.0,
                 Some(depth) => 4.5 - 0.7 * f32::from(depth),
+
                 None => -1.0,
             };
             count += 1.0;
@@ -280,11 +294,8 @@ impl<'a> Scorer<'a> {
 
     /// Equal steps are shared out, in order.
     fn rivals(&self, label: StepId) -> f32 {
-        let Chooser { claims, by_rank, groups, .. } = self.chooser;
-        let is_claimed = groups[self.step]
-            .and_then(|group| claims.get(&(group, label)))
-            .is_some_and(|count| *count > 0);
-        (if by_rank[self.step] == Some(label) { 2.0 } else { 0.0 })
-            - if is_claimed { 1.5 } else { 0.0 }
+        let is_in_order = self.chooser.by_rank[self.step] == Some(label);
+        (if is_in_order { 2.0 } else { 0.0 })
+            - if self.chooser.claims(self.step, label) > 0 { 1.5 } else { 0.0 }
     }
 }

@@ -90,13 +90,14 @@ impl Tracer<'_> {
         }
     }
 
-    /// Tells the steps behind a word which PTX value they make, unless it merely passes them by.
+    /// Tells the steps behind a word which PTX value they make. One that passes a step by is none
+    /// of its work, except at the end of a sequence.
     fn credit(&mut self, word: WordId, class: ClassId) {
         let origins = self.sass.origins(word);
         self.guesser.saw(class);
-        if !self.nearby.values.classes[class].steps.is_empty()
-            && origins.iter().all(|origin| self.trace.steps[*origin].value != Some(class))
-        {
+        let Some(&maker) = self.nearby.values.classes[class].steps.first() else { return };
+        let is_fixup = self.nearby.ptx.steps[maker].kind.expands();
+        if is_fixup || origins.iter().all(|origin| self.trace.steps[*origin].value != Some(class)) {
             for origin in origins {
                 let evidence = &mut self.trace.steps[origin];
                 evidence.confirmed =
@@ -116,6 +117,7 @@ impl Tracer<'_> {
             Lookup { sass, nearby: self.nearby, trace: &self.trace, step, operands: &operands };
         let Trial { choice, effect, strength, value, address } = lookup.best_trial();
         let is_telling = strength >= Strength::LaterTrip;
+        let address = address.or_else(|| lookup.fragment(&effect));
         let outputs = sass.steps[step].outputs.clone();
         let result = outputs
             .clone()
@@ -136,16 +138,21 @@ impl Tracer<'_> {
         let is_given = kind == Kind::Copy
             || kind == Kind::Constant
                 && operands.iter().all(|word| self.trace.print(*word).constant().is_some());
-        let support = if is_telling { Support::default() } else { self.trace.support(&operands) };
+        let given = effect.given.and_then(|print| self.nearby.values.first_trip(print));
+        let support =
+            if is_telling { Support::default() } else { self.trace.support(given, &operands) };
         for word in outputs {
             let print = sass.output(&effect, word);
             let is_known = print.is_some() && (is_telling || is_computed && kind.is_pure());
             self.settle(word, print.unwrap_or_else(|| unique(word, "sass")), &support, is_known);
             self.trace.words[word].is_hidden = is_given && is_blind;
         }
-        let computes = kind.is_pure() || matches!(kind, Kind::Shuffle | Kind::Vote);
-        let is_partial =
-            strength <= Strength::Repeat && is_computed && effect.is_modelled() && computes;
+        let computes = kind.is_pure() || matches!(kind, Kind::Shuffle(_) | Kind::Vote);
+        let is_partial = strength <= Strength::Repeat
+            && value.is_none()
+            && is_computed
+            && effect.is_modelled()
+            && computes;
         let mut evidence = Evidence {
             value,
             is_telling,
@@ -276,7 +283,7 @@ impl Tracer<'_> {
             let print = print(&choice).filter(is_new)?;
             Some((print, values.first_trip(print)?, choice))
         });
-        let support = self.trace.support(&earlier);
+        let support = self.trace.support(None, &earlier);
         match found {
             Some((print, class, choice)) => {
                 self.confirm(&choice);

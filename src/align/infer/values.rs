@@ -98,6 +98,10 @@ impl Values {
         self.by_key.get(&key).copied()
     }
 
+    pub fn print_of(&self, class: ClassId) -> Option<Print> {
+        Some(self.prints[*self.classes[class].words.first()?])
+    }
+
     pub fn has(&self, class: ClassId, step: StepId) -> bool {
         self.classes[class].steps.binary_search(&step).is_ok()
     }

@@ -35,7 +35,8 @@ pub enum Kind {
     Texture,
     Tensor,
     TensorMemory,
-    Shuffle,
+    /// With the first letter of its mode.
+    Shuffle(u8),
     Vote,
     Barrier,
     MemoryBarrier,
@@ -170,7 +171,7 @@ impl Kind {
             "sqrt" | "rcp" | "rsqrt" if !has(".approx") || has("f64") && !has("ftz") => {
                 Kind::Divide
             }
-            "shfl" => Kind::Shuffle,
+            "shfl" => Kind::shuffle(mnemonic),
             "nanosleep" => Kind::Sleep,
             "bar" if has(".warp") => Kind::Reconverge,
             "bar" | "barrier" => Kind::Barrier,
@@ -223,7 +224,7 @@ impl Kind {
             "HADD2" if has(".F32") => Kind::Convert,
             "FCHK" => Kind::Divide,
             "RRO" => Kind::RealMultiply,
-            "SHFL" => Kind::Shuffle,
+            "SHFL" => Kind::shuffle(mnemonic),
             "BAR" | "B2R" | "UCGABAR_ARV" | "UCGABAR_WAIT" => Kind::Barrier,
             "SYNCS" | "ARRIVES" => Kind::MemoryBarrier,
             "CCTL" if has("IVALL") => Kind::Fence,
@@ -243,6 +244,11 @@ impl Kind {
         })
     }
 
+    fn shuffle(mnemonic: &str) -> Kind {
+        let mode = mnemonic.split('.').skip(1).find(|each| *each != "sync");
+        Kind::Shuffle(mode.and_then(|mode| mode.bytes().next()).unwrap_or(0).to_ascii_lowercase())
+    }
+
     /// Whether it only computes a result from its operands.
     pub fn is_pure(self) -> bool {
         self <= Kind::Divide
@@ -259,7 +265,7 @@ impl Kind {
         matches!(self, Divide | Function(_) | Atomic | Other)
     }
 
-    fn is_integer(self) -> bool {
+    pub fn is_integer(self) -> bool {
         (Kind::Add..=Kind::PredicateLogic).contains(&self)
     }
 
@@ -301,14 +307,14 @@ impl Kind {
             (Convert, Add | Extreme) | (Select, RealExtreme) => Affinity::Plausible,
             (
                 Branch | Call | Reconverge,
-                Divide | Atomic | Other | Shuffle | Vote | Barrier | Reconverge | Function(_),
+                Divide | Atomic | Other | Shuffle(_) | Vote | Barrier | Reconverge | Function(_),
             ) => Affinity::Helper,
-            (Vote | Shuffle | Load(_) | Fence, Atomic)
+            (Vote | Shuffle(_) | Load(_) | Fence, Atomic)
             | (Fence, Barrier)
-            | (Shuffle, Tensor | Load(_))
+            | (Shuffle(_), Tensor | Load(_))
             | (Tensor, Load(_) | Store(_)) => Affinity::Helper,
             (Fence | Wait, Load(_) | Store(_) | MemoryBarrier | Wait | Fence) => Affinity::Helper,
-            (Vote, AsyncCopy | Tensor | Commit | MemoryBarrier | Shuffle)
+            (Vote, AsyncCopy | Tensor | Commit | MemoryBarrier | Shuffle(_))
             | (Branch, AsyncCopy | Tensor | Commit) => Affinity::Helper,
             (_, Other) | (Other | Reconverge | Nop, _) => Affinity::Helper,
             _ if self.is_pure() => Affinity::Helper,

@@ -40,6 +40,8 @@ pub struct Effect {
     pub address: Option<Print>,
     /// What else identifies its work: a store's words, a branch's condition, a product on the way.
     pub marks: SmallVec<[Print; 2]>,
+    /// A parameter or launch dimension that is read straight from its bank.
+    pub given: Option<Print>,
     /// An operand's value is not in the text, like that of a literal in a constant bank.
     pub is_blind: bool,
 }

@@ -57,7 +57,7 @@ pub fn effect(
         Kind::Constant | Kind::Load(_) => ptx.load(),
         Kind::Store(_) => ptx.store(),
         Kind::Atomic | Kind::AsyncCopy | Kind::MemoryBarrier => ptx.access(),
-        Kind::Shuffle | Kind::Vote => ptx.warp(),
+        Kind::Shuffle(_) | Kind::Vote => ptx.warp(),
         Kind::Tensor => ptx.tensor(),
         Kind::Convert => ptx.convert(),
         Kind::Branch | Kind::Exit => {

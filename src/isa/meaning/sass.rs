@@ -23,6 +23,7 @@ pub(super) struct Sass<'a> {
     /// The sources that are no predicates, and those that are.
     pub sources: SmallVec<[&'a Operand; 5]>,
     pub conditions: SmallVec<[&'a Operand; 3]>,
+    given: Cell<Option<Print>>,
     is_blind: Cell<bool>,
     pub effect: Effect,
 }
@@ -54,6 +55,7 @@ pub fn effect(
         results,
         sources: sources.iter().filter(|each| !each.is_predicate()).collect(),
         conditions: sources.iter().filter(|each| each.is_predicate()).collect(),
+        given: Cell::new(None),
         is_blind: Cell::new(false),
         effect: Effect::default(),
     };
@@ -62,13 +64,13 @@ pub fn effect(
         (Kind::Copy | Kind::Special, _) => sass.copy(),
         (Kind::Constant | Kind::Load(_), _) => sass.load(),
         (Kind::Store(_) | Kind::Atomic | Kind::AsyncCopy | Kind::MemoryBarrier, _) => sass.access(),
-        (Kind::Shuffle | Kind::Vote, _) => sass.warp(),
+        (Kind::Shuffle(_) | Kind::Vote, _) => sass.warp(),
         (Kind::Tensor, _) => sass.tensor(),
         (Kind::Convert, _) => sass.convert(),
         (Kind::Branch | Kind::Exit | Kind::Call, _) => sass.branch(),
         _ => sass.integer(),
     }
-    Effect { is_blind: sass.is_blind.get(), ..sass.effect }
+    Effect { given: sass.given.get(), is_blind: sass.is_blind.get(), ..sass.effect }
 }
 
 impl<'a> Sass<'a> {
@@ -102,7 +104,11 @@ impl<'a> Sass<'a> {
             OperandKind::Register(register) => self.read(register.plus(word as u32)),
             OperandKind::Integer(value) => Print::of((value >> (32 * word.min(1))) as u32),
             OperandKind::Float(value) => Print::of((value as f32).to_bits()),
-            OperandKind::Constant { bank, address } => self.constant(bank, address, word),
+            OperandKind::Constant { bank, address } => {
+                let value = self.constant(bank, address, word);
+                self.given.set(self.given.get().or(Some(value)));
+                value
+            }
             OperandKind::Memory(address) => self.address(operand, address),
             OperandKind::Special if self.text(operand) == "SRZ" || word > 0 => Print::ZERO,
             OperandKind::Special => {

@@ -1,0 +1,90 @@
+//! Which PTX instruction a SASS instruction is counted to, when it does the work of several.
+
+use super::choose::Chooser;
+use super::edges::Edge;
+use super::nearby::{Ancestor, Nearby};
+use super::program::{Node, StepId};
+use crate::isa::meaning::{Affinity, Kind};
+
+/// The step that owns a labelled one, if a rule applies. Its consumers must have been decided.
+pub fn owner(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
+    if !chooser.sass.steps[step].kind.is_pure() {
+        return None;
+    }
+    let owner = first_of_equals(chooser, step, label)
+        .or_else(|| first_served(chooser, step, label))
+        .unwrap_or(label);
+    Some(fused_into(chooser.nearby, owner).unwrap_or(owner))
+}
+
+fn consumers<'a>(
+    chooser: &'a Chooser,
+    step: StepId,
+) -> impl Iterator<Item = (&'a Edge, StepId)> + Clone {
+    chooser.edges.consumers[step].iter().filter_map(|edge| Some((edge, chooser.labels[edge.step]?)))
+}
+
+/// Of equal PTX instructions that share one SASS instruction, ptxas keeps the first.
+fn first_of_equals(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
+    let nearby = chooser.nearby;
+    let class = chooser.groups[step].filter(|class| {
+        chooser.trace.steps[step].is_telling && chooser.members(*class).len() > 1
+    })?;
+    let is_free = |other: &StepId| {
+        *other < label
+            && nearby.values.has(class, *other)
+            && chooser.claims(step, *other) == 0
+            && chooser.affinity(step, *other) >= Affinity::Plausible
+            && !nearby.feeds(*other, label)
+    };
+    let read = consumers(chooser, step)
+        .flat_map(|(_, theirs)| nearby.ancestors(theirs))
+        .filter_map(|each| each.step);
+    read.filter(is_free).min()
+}
+
+/// A part that several instructions share belongs to the first. So does a step whose label none
+/// of its consumers was computed from.
+fn first_served(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
+    let (nearby, is_telling) = (chooser.nearby, chooser.trace.steps[step].is_telling);
+    let served = consumers(chooser, step).filter(|(edge, _)| !(edge.is_guard && is_telling));
+    if !is_telling && served.clone().any(|(_, theirs)| theirs == label) {
+        let kind = |step: StepId| nearby.ptx.steps[step].kind;
+        let is_alike = |theirs: &StepId| {
+            *theirs == label || kind(*theirs) == kind(label) && !nearby.feeds(*theirs, label)
+        };
+        return served.map(|(_, theirs)| theirs).filter(is_alike).min();
+    }
+    let is_apart = |(edge, theirs): (&Edge, StepId)| {
+        let reads = |each: &Ancestor| {
+            each.step == Some(label) || Some(each.class) == chooser.trace.words[edge.word].class
+        };
+        !edge.is_merged
+            && !edge.is_guard
+            && theirs != label
+            && !nearby.ancestors(theirs).iter().any(reads)
+    };
+    let is_doubtful = !is_telling || chooser.claims(step, label) > 1;
+    served
+        .clone()
+        .map(|(_, theirs)| theirs)
+        .min()
+        .filter(|_| is_doubtful && served.clone().all(is_apart))
+}
+
+/// The one step that reads this one, if ptxas always makes a single instruction of the two: a
+/// 64-bit product of registers and a sum, or a far offset and a copy.
+fn fused_into(nearby: &Nearby, step: StepId) -> Option<StepId> {
+    let (ptx, own) = (nearby.ptx, &nearby.ptx.steps[step]);
+    let [Node::Step(reader)] = nearby.readers.get(own.outputs.start)?[..] else { return None };
+    let is_fused = own.outputs.len() == 2
+        && ptx.instruction(step).1.operands.len() == 3
+        && match (own.kind, ptx.steps[reader].kind) {
+            (Kind::Multiply, Kind::Add) => {
+                own.literals[0] == 0 && ptx.steps[reader].block == own.block
+            }
+            (Kind::Add, Kind::AsyncCopy) => own.literals[0] >= 2048,
+            _ => false,
+        };
+    is_fused.then_some(reader)
+}
