@@ -1,0 +1,51 @@
+//! The directives of a PTX function that bear on what it does.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::names::Locals;
+use crate::isa::{Function, Language, RowKind};
+use crate::ptx::{self, Token};
+
+/// The signature, variables, launch bounds and pragmas. SASS has none.
+#[derive(Default)]
+pub struct Declarations<'f> {
+    /// Each row with the hash of its tokens.
+    pub rows: Vec<(usize, u64)>,
+    /// Their tokens end to end, so that line breaks do not count.
+    pub tokens: Vec<u8>,
+    /// The words of the signature, which may name registers that callers see.
+    pub signature: Vec<&'f str>,
+}
+
+impl<'f> Declarations<'f> {
+    pub fn of(function: &'f Function, locals: &Locals) -> Self {
+        let mut found = Declarations::default();
+        let mut in_signature = function.is_kernel.is_some();
+        let is_wanted = |kind| kind == RowKind::Directive && function.language == Language::Ptx;
+        for (index, row) in function.rows.iter().enumerate().filter(|(_, it)| is_wanted(it.kind)) {
+            let start = found.tokens.len();
+            for (token, place) in ptx::tokens(function.text.as_bytes(), row.span.range()) {
+                let text = function.text.get(place).unwrap_or("?");
+                match (token, text) {
+                    (_, ".loc" | ".file") => break,
+                    (_, ".reg") if !in_signature => break,
+                    (Token::Comment | Token::Mark(b'}' | b';'), _) => continue,
+                    (Token::Mark(b'{'), _) => {
+                        in_signature = false;
+                        continue;
+                    }
+                    (Token::Word, _) => {
+                        found.signature.extend(in_signature.then_some(text));
+                        locals.write(text, &mut found.tokens);
+                    }
+                    _ => found.tokens.extend(text.bytes()),
+                }
+                found.tokens.push(b' ');
+            }
+            if found.tokens.len() > start {
+                found.rows.push((index, xxh3_64(&found.tokens[start..])));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,193 @@
+//! From two functions to a verdict.
+
+use super::body::Body;
+use super::proof::{Unproven, prove};
+use super::steps::Steps;
+use super::{NEW, Note, OLD, Verdict};
+use crate::isa::{Control, Function, Language, Transfer, ordering};
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub notes: Vec<Note>,
+}
+
+pub fn judge(functions: [&Function; 2]) -> Judgement {
+    Comparison::of(functions).judge().0
+}
+
+/// Two functions, ready to compare.
+pub struct Comparison<'f> {
+    pub bodies: [Body<'f>; 2],
+    /// Both have encodings for one architecture, which belong to the text beside them.
+    trusts_encodings: bool,
+    skips_relocations: bool,
+}
+
+impl<'f> Comparison<'f> {
+    pub fn of(functions: [&'f Function; 2]) -> Self {
+        let mut bodies = functions.map(Body::of);
+        let numbers = functions.map(|function| function.arch.map(|arch| arch.number));
+        let is_encoded = |body: &Body| (0..body.len()).all(|it| body.instruction(it).encoding.is_some());
+        let comparable = numbers[OLD].zip(numbers[NEW]).is_none_or(|(old, new)| old == new)
+            && bodies.iter().all(is_encoded);
+        let skips_relocations = comparable && blank_relocations(&mut bodies);
+        let mut comparison = Comparison { bodies, trusts_encodings: false, skips_relocations };
+        // Editing a listing leaves the old encodings beside the new text.
+        let shared = 0..comparison.bodies.iter().map(Body::len).min().unwrap_or(0);
+        let is_edited =
+            |index| has_same_bits(&comparison.bodies, [index; 2]) && !comparison.reads_alike([index; 2]);
+        comparison.trusts_encodings = comparable && !shared.into_iter().any(is_edited);
+        comparison
+    }
+
+    pub fn steps(&self) -> [Steps; 2] {
+        self.bodies.each_ref().map(|body| Steps::of(body, self.trusts_encodings))
+    }
+
+    /// With a mild verdict comes, for each old instruction, the new one that does its work.
+    pub fn judge(&self) -> (Judgement, Option<Vec<usize>>) {
+        let [old, new] = &self.bodies;
+        let mut notes = Vec::new();
+        let lines = old.function.problems.len() + new.function.problems.len();
+        notes.extend((lines > 0).then_some(Note::Unreadable { lines }));
+        notes.extend((old.declarations.tokens != new.declarations.tokens).then_some(Note::Declarations));
+        let has_same_shapes = old.len() == new.len() && old.fingerprint() == new.fingerprint();
+        let proven = (notes.is_empty() && has_same_shapes).then(|| self.prove());
+        let proven = proven.and_then(|proven| proven.map_err(|note| notes.push(note)).ok());
+        let lacks_control = |body: &Body| (0..body.len()).any(|it| body.instruction(it).control.is_none());
+        if old.function.language == Language::Sass && self.bodies.iter().any(lacks_control) {
+            notes.push(Note::ControlNotCompared);
+        }
+        notes.extend(self.skips_relocations.then_some(Note::RelocationsNotCompared));
+        let (verdict, partners) = proven.unzip();
+        (Judgement { verdict: verdict.unwrap_or(Verdict::Changed), notes }, partners)
+    }
+
+    fn prove(&self) -> Result<(Verdict, Vec<usize>), Note> {
+        let [old, new] = &self.bodies;
+        let in_place = || (0..old.len()).map(|index| [index; 2]);
+        let is_same = |pair: [usize; 2]| {
+            self.reads_alike(pair)
+                && old.statements[pair[OLD]].registers == new.statements[pair[NEW]].registers
+                && lead_alike(&self.bodies, pair)
+                && !self.hides_other_registers(pair)
+        };
+        let (verdict, partners) = if !in_place().all(is_same) {
+            let partners = prove(&self.bodies, &self.steps()).map_err(|Unproven(index)| {
+                Note::Unproven { line: old.function.line(old.instruction(index)) }
+            })?;
+            let is_in_order = partners.is_sorted();
+            (if is_in_order { Verdict::Registers } else { Verdict::Reordered }, partners)
+        } else if in_place().all(|pair| self.is_scheduled_alike(pair)) {
+            (Verdict::Identical, (0..old.len()).collect())
+        } else {
+            (Verdict::Scheduling, (0..old.len()).collect())
+        };
+        let mut pairs = partners.iter().enumerate().map(|(old, new)| [old, *new]);
+        if pairs.any(|pair| self.hides_other_bits(pair)) {
+            return Err(Note::UnprintedBits);
+        }
+        Ok((verdict, partners))
+    }
+
+    /// Whether the text is the same, apart from `.reuse` and places in the function.
+    pub fn reads_alike(&self, pair: [usize; 2]) -> bool {
+        let [old, new] = [OLD, NEW].map(|side| &self.bodies[side].statements[pair[side]]);
+        old.shape == new.shape && old.parts == new.parts && self.is_guarded_alike(pair)
+    }
+
+    pub fn is_guarded_alike(&self, pair: [usize; 2]) -> bool {
+        let [old, new] = [OLD, NEW].map(|side| {
+            let (body, index) = (&self.bodies[side], pair[side]);
+            let guard = body.instruction(index).guard.filter(|it| it.negated || !it.register.is_fixed());
+            guard.map(|guard| match body.function.language {
+                Language::Sass => (guard.negated, Some(guard.register), ""),
+                Language::Ptx => {
+                    let declared = body.function.registers[guard.register.index as usize];
+                    (guard.negated, None, body.function.str(declared.name))
+                }
+            })
+        });
+        old == new
+    }
+
+    pub fn is_scheduled_alike(&self, pair: [usize; 2]) -> bool {
+        let [old, new] = [OLD, NEW].map(|side| self.bodies[side].instruction(pair[side]));
+        let [old_flags, new_flags] = [OLD, NEW].map(|side| self.bodies[side].statements[pair[side]].reuse);
+        // A column of control codes has no reuse bits; the flags in the text stand for them.
+        let has_bits = old.encoding.is_some() && new.encoding.is_some();
+        let shown = |it: Control| if has_bits { it } else { Control { reuse_mask: 0, ..it } };
+        old_flags == new_flags && old.control.zip(new.control).is_none_or(|(a, b)| shown(a) == shown(b))
+    }
+
+    pub fn hides_other_registers(&self, pair: [usize; 2]) -> bool {
+        let [old, new] = [OLD, NEW].map(|side| self.bodies[side].instruction(pair[side]));
+        self.trusts_encodings
+            && ordering::encoded_descriptor(old) != ordering::encoded_descriptor(new)
+            && ordering::hides_descriptor(self.bodies[OLD].function, old)
+    }
+
+    /// Whether the encodings of two instructions of one shape show a difference that the text hides.
+    pub fn hides_other_bits(&self, pair: [usize; 2]) -> bool {
+        let differs = |bits: &dyn Fn(&Function, &crate::isa::Instruction) -> Option<u128>| {
+            let [old, new] = [OLD, NEW]
+                .map(|side| bits(self.bodies[side].function, self.bodies[side].instruction(pair[side])));
+            old != new
+        };
+        // A relative address is encoded differently in another place.
+        let [old, new] = [OLD, NEW].map(|side| self.bodies[side].instruction(pair[side]));
+        let is_relative = !self.bodies[OLD].statements[pair[OLD]].places.is_empty()
+            || old.opcode.transfer != Transfer::None && old.offset != new.offset;
+        self.trusts_encodings
+            && if self.reads_alike(pair) && !is_relative {
+                differs(&ordering::bits_apart_from_descriptor)
+            } else {
+                differs(&|function, it| ordering::nan_payload(function, it).map(u128::from))
+            }
+    }
+}
+
+/// Whether two instructions name the same places. A jump table counts if both listings give it.
+pub fn lead_alike(bodies: &[Body; 2], pair: [usize; 2]) -> bool {
+    let places = |side: usize| &bodies[side].statements[pair[side]].places;
+    let instruction = |side: usize| bodies[side].instruction(pair[side]);
+    let table = |side: usize| bodies[side].function.local_targets(instruction(side));
+    places(OLD) == places(NEW)
+        && (instruction(OLD).targets.is_empty()
+            || instruction(NEW).targets.is_empty()
+            || table(OLD).eq(table(NEW)))
+}
+
+fn has_same_bits(bodies: &[Body; 2], pair: [usize; 2]) -> bool {
+    let [old, new] = [OLD, NEW].map(|side| ordering::operation_bits(bodies[side].instruction(pair[side])));
+    old == new
+}
+
+/// nvdisasm names the symbol of a relocation, and cuobjdump prints the blank that the linker will
+/// fill. Where one side is of each kind, equal encodings decide. Returns whether there were any.
+fn blank_relocations(bodies: &mut [Body; 2]) -> bool {
+    let names_symbol = |function: &Function, index: usize| {
+        let operands = function.operands(&function.instructions[index]);
+        operands.iter().any(|it| function.str(it.span).contains(['`', '@']))
+    };
+    let is_symbolic = |side: usize| memchr::memchr(b'`', bodies[side].function.text.as_bytes()).is_some();
+    let (symbolic, plain) = match [OLD, NEW].map(is_symbolic) {
+        [true, false] => (OLD, NEW),
+        [false, true] => (NEW, OLD),
+        _ => return false,
+    };
+    let mut found = false;
+    for index in 0..bodies[OLD].len().min(bodies[NEW].len()) {
+        let [named, blank] = [symbolic, plain].map(|side| &bodies[side].statements[index]);
+        if named.shape != blank.shape
+            && (named.head, &named.registers) == (blank.head, &blank.registers)
+            && names_symbol(bodies[symbolic].function, index)
+            && has_same_bits(bodies, [index; 2])
+        {
+            bodies[symbolic].statements[index] = blank.clone();
+            found = true;
+        }
+    }
+    found
+}

@@ -1,0 +1,310 @@
+//! Two functions side by side.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+use smallvec::SmallVec;
+
+use super::body::{Body, mix};
+use super::judge::Comparison;
+use super::steps::Steps;
+use super::{NEW, OLD};
+use crate::isa::{Function, Via};
+use crate::text::Span;
+
+/// How the two halves of a row differ, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    Same,
+    /// Control bits or `.reuse`.
+    Scheduling,
+    /// The same values in other registers.
+    Registers,
+    /// One half only; the other is in the row `Row::counterpart`.
+    Moved,
+    Changed,
+    Removed,
+    Added,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// The old and the new instruction, as indices.
+    pub instructions: [Option<usize>; 2],
+    pub change: Change,
+    /// What differs, in each function's text.
+    pub marks: [SmallVec<[Span; 2]>; 2],
+    pub counterpart: Option<usize>,
+}
+
+/// Every instruction of both sides but the padding, each once and in order.
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    pub rows: Vec<Row>,
+    /// The least change worth showing. New register numbers would drown a real change.
+    pub notable: Change,
+    /// PTX declarations that only one side has, as indices into `Function::rows`.
+    pub declarations: [Vec<usize>; 2],
+}
+
+impl Default for Change {
+    fn default() -> Self {
+        Change::Scheduling
+    }
+}
+
+impl Rows {
+    /// One side may be missing.
+    pub fn of(functions: [Option<&Function>; 2]) -> Self {
+        let empty = Function::default();
+        let comparison = Comparison::of(functions.map(|function| function.unwrap_or(&empty)));
+        let steps = comparison.steps();
+        let proven = comparison.judge().1;
+        let lining = Lining::of(&comparison.bodies, &steps, proven.as_deref());
+        let builder = Builder { comparison: &comparison, steps, lining, is_proven: proven.is_some() };
+        let rows = builder.rows();
+        let greatest = rows.iter().map(|row| row.change).max();
+        let [old, new] = comparison.bodies.each_ref().map(|body| &body.declarations.rows);
+        let only_in = |these: &[(usize, u64)], those: &[(usize, u64)]| {
+            let those: rustc_hash::FxHashSet<_> = those.iter().map(|it| it.1).collect();
+            these.iter().filter(|it| !those.contains(&it.1)).map(|it| it.0).collect()
+        };
+        Rows {
+            rows,
+            notable: greatest.unwrap_or(Change::Same).clamp(Change::Scheduling, Change::Moved),
+            declarations: [only_in(old, new), only_in(new, old)],
+        }
+    }
+
+    /// The stretches of rows to show: changes of at least `least`, with `context` rows around
+    /// them. The rest can be folded.
+    pub fn hunks(&self, least: Change, context: usize) -> Vec<Range<usize>> {
+        let mut hunks: Vec<Range<usize>> = Vec::new();
+        for (index, _) in self.rows.iter().enumerate().filter(|(_, row)| row.change >= least) {
+            let start = index.saturating_sub(context);
+            let end = (index + 1).saturating_add(context).min(self.rows.len());
+            match hunks.last_mut() {
+                // Folding one row saves nothing.
+                Some(last) if start <= last.end + 1 => last.end = end,
+                _ => hunks.push(start..end),
+            }
+        }
+        hunks
+    }
+}
+
+/// Which instructions belong together.
+struct Lining {
+    partners: [Vec<Option<usize>>; 2],
+    /// The pairs that share a row, in order. Any other pair has moved.
+    level: Vec<[usize; 2]>,
+}
+
+impl Lining {
+    /// Without a proof: first what is computed in one way only, then shapes, then opcodes.
+    fn of(bodies: &[Body; 2], steps: &[Steps; 2], proven: Option<&[usize]>) -> Self {
+        let partners = bodies.each_ref().map(|body| vec![None; body.len()]);
+        let mut lining = Lining { partners, level: Vec::new() };
+        let pairs = match proven {
+            Some(partners) => partners.iter().enumerate().map(|(old, new)| [old, *new]).collect(),
+            None => unique_pairs(steps),
+        };
+        pairs.iter().for_each(|pair| lining.join(*pair));
+        lining.level = longest_run(&pairs);
+        lining.fill_gaps(|side, index| bodies[side].statements[index].shape);
+        lining.fill_gaps(|side, index| {
+            mix(bodies[side].function.base(bodies[side].instruction(index)))
+        });
+        lining
+    }
+
+    fn join(&mut self, [old, new]: [usize; 2]) {
+        (self.partners[OLD][old], self.partners[NEW][new]) = (Some(new), Some(old));
+    }
+
+    /// The instructions before each level pair with that pair, then those after the last.
+    fn gaps(&self) -> impl Iterator<Item = ([Range<usize>; 2], Option<[usize; 2]>)> {
+        let ends = self.partners.each_ref().map(Vec::len);
+        self.level.iter().copied().map(Some).chain([None]).scan([0, 0], move |starts, pair| {
+            let stops = pair.unwrap_or(ends);
+            let starts = std::mem::replace(starts, stops.map(|stop| stop + 1));
+            Some(([OLD, NEW].map(|side| starts[side]..stops[side]), pair))
+        })
+    }
+
+    fn fill_gaps(&mut self, key: impl Fn(usize, usize) -> u64) {
+        let mut level = Vec::new();
+        for (gap, pair) in self.gaps() {
+            let free = [OLD, NEW].map(|side| -> Vec<_> {
+                gap[side].clone().filter(|it| self.partners[side][*it].is_none()).collect()
+            });
+            if free.iter().all(|side| !side.is_empty()) {
+                let keys = [OLD, NEW].map(|side| Vec::from_iter(free[side].iter().map(|it| key(side, *it))));
+                for op in capture_diff_slices(Algorithm::Myers, &keys[OLD], &keys[NEW]) {
+                    if let DiffOp::Equal { old_index, new_index, len } = op {
+                        level.extend((0..len).map(|n| [free[OLD][old_index + n], free[NEW][new_index + n]]));
+                    }
+                }
+            }
+            level.extend(pair);
+        }
+        level.iter().for_each(|pair| self.join(*pair));
+        self.level = level;
+    }
+}
+
+/// The instructions whose ancestry occurs once on each side, in the old order.
+fn unique_pairs(steps: &[Steps; 2]) -> Vec<[usize; 2]> {
+    let mut seen: FxHashMap<u64, [(usize, usize); 2]> = FxHashMap::default();
+    for side in [OLD, NEW] {
+        for (index, step) in steps[side].all.iter().enumerate() {
+            let (count, last) = &mut seen.entry(step.ancestry).or_default()[side];
+            (*count, *last) = (*count + 1, index);
+        }
+    }
+    let unique = seen.into_values().filter(|[old, new]| old.0 == 1 && new.0 == 1);
+    let mut pairs: Vec<_> = unique.map(|sides| sides.map(|(_, index)| index)).collect();
+    pairs.sort_unstable();
+    pairs
+}
+
+/// The most of these pairs, given in the old order, that are in the new order too.
+fn longest_run(pairs: &[[usize; 2]]) -> Vec<[usize; 2]> {
+    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
+    for (index, pair) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|end| pairs[*end][NEW] < pair[NEW]);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+    }
+    let backwards = std::iter::successors(ends.last().copied(), |index| previous[*index]);
+    let mut run: Vec<_> = backwards.map(|index| pairs[index]).collect();
+    run.reverse();
+    run
+}
+
+struct Builder<'a> {
+    comparison: &'a Comparison<'a>,
+    steps: [Steps; 2],
+    lining: Lining,
+    is_proven: bool,
+}
+
+impl Builder<'_> {
+    fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        let mut row_of = self.lining.partners.each_ref().map(|side| vec![0; side.len()]);
+        for (gap, pair) in self.lining.gaps() {
+            for (side, change) in [(OLD, Change::Removed), (NEW, Change::Added)] {
+                for index in gap[side].clone() {
+                    row_of[side][index] = rows.len();
+                    let instructions = [OLD, NEW].map(|it| (it == side).then_some(index));
+                    rows.push(Row { instructions, change, marks: Default::default(), counterpart: None });
+                }
+            }
+            rows.extend(pair.map(|pair| self.level_row(pair)));
+        }
+        for row in &mut rows {
+            let partner = match row.instructions {
+                [Some(old), None] => self.lining.partners[OLD][old].map(|new| row_of[NEW][new]),
+                [None, Some(new)] => self.lining.partners[NEW][new].map(|old| row_of[OLD][old]),
+                _ => None,
+            };
+            if partner.is_some() {
+                (row.change, row.counterpart) = (Change::Moved, partner);
+            }
+        }
+        rows
+    }
+
+    fn level_row(&self, pair: [usize; 2]) -> Row {
+        let comparison = self.comparison;
+        let bodies = &comparison.bodies;
+        let instructions = [OLD, NEW].map(|side| bodies[side].instruction(pair[side]));
+        let operands = [OLD, NEW].map(|side| bodies[side].function.operands(instructions[side]));
+        let [old, new] = [OLD, NEW].map(|side| &bodies[side].statements[pair[side]]);
+        let mut found: SmallVec<[(Change, [Option<Span>; 2]); 4]> = SmallVec::new();
+
+        let [old_name, new_name] = [OLD, NEW].map(|side| bodies[side].function.str(instructions[side].mnemonic));
+        if !comparison.is_guarded_alike(pair) {
+            let senses = instructions.map(|it| it.guard.map(|guard| guard.negated));
+            let is_changed = senses[OLD] != senses[NEW] || self.is_rewired(pair, Via::Guard);
+            let guard = |side: usize| {
+                let before = Span { end: instructions[side].mnemonic.start, ..instructions[side].span };
+                let length = bodies[side].function.str(before).trim_end().len() as u32;
+                (length > 0).then_some(Span { end: before.start + length, ..before })
+            };
+            found.push((if is_changed { Change::Changed } else { Change::Registers }, [OLD, NEW].map(guard)));
+        }
+        if old_name != new_name {
+            found.push((Change::Changed, instructions.map(|it| Some(it.mnemonic))));
+        }
+        for place in 0..old.parts.len().max(new.parts.len()) {
+            let change = match (old.parts.get(place), new.parts.get(place)) {
+                (Some(a), Some(b)) if a.shape == b.shape => {
+                    let is_renamed = a.spelling != b.spelling;
+                    if is_renamed && self.is_rewired(pair, Via::Operand(place as u16))
+                        || a.is_code && !self.land_level([&old.places, &new.places])
+                    {
+                        Change::Changed
+                    } else if is_renamed {
+                        Change::Registers
+                    } else if (old.reuse ^ new.reuse) >> place.min(31) & 1 == 1 {
+                        Change::Scheduling
+                    } else {
+                        continue;
+                    }
+                }
+                _ => Change::Changed,
+            };
+            found.push((change, operands.map(|side| side.get(place).map(|it| it.span))));
+        }
+        let tables = [OLD, NEW].map(|side| -> SmallVec<[u32; 2]> {
+            bodies[side].function.local_targets(instructions[side]).map(|it| it as u32).collect()
+        });
+        let hidden = if old.shape == new.shape && comparison.hides_other_bits(pair)
+            || tables.iter().all(|it| !it.is_empty()) && !self.land_level([&tables[OLD], &tables[NEW]])
+        {
+            Change::Changed
+        } else if comparison.hides_other_registers(pair) {
+            Change::Registers
+        } else if !comparison.is_scheduled_alike(pair) {
+            Change::Scheduling
+        } else {
+            Change::Same
+        };
+        let change = found.iter().map(|it| it.0).fold(hidden, Ord::max);
+        let greatest = found.iter().filter(|it| it.0 == change);
+        let marks = [OLD, NEW].map(|side| greatest.clone().filter_map(|it| it.1[side]).collect());
+        Row { instructions: pair.map(Some), change, marks, counterpart: None }
+    }
+
+    /// Whether an operand seems to take its value from another instruction than before.
+    fn is_rewired(&self, pair: [usize; 2], via: Via) -> bool {
+        let sources = |side: usize| {
+            let reads = self.steps[side].all[pair[side]].reads.iter().filter(move |it| it.1 == via);
+            reads.map(move |(register, _)| self.steps[side].writer(*register, pair[side]))
+        };
+        let differ = |writers: (Option<usize>, Option<usize>)| match writers {
+            (Some(old), Some(new)) => {
+                let ancestry = |side: usize, index: usize| self.steps[side].all[index].ancestry;
+                ancestry(OLD, old) != ancestry(NEW, new)
+                    && self.lining.partners[OLD][old].is_some_and(|partner| partner != new)
+            }
+            (old, new) => old != new,
+        };
+        !self.is_proven && sources(OLD).zip(sources(NEW)).any(differ)
+    }
+
+    /// Whether places lie between the same level rows.
+    fn land_level(&self, places: [&[u32]; 2]) -> bool {
+        let ranks = |side: usize| {
+            let rank = move |it: &u32| self.lining.level.partition_point(|pair| pair[side] < *it as usize);
+            places[side].iter().map(rank)
+        };
+        ranks(OLD).eq(ranks(NEW))
+    }
+}

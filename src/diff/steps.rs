@@ -1,0 +1,140 @@
+//! What each instruction reads and writes, erring towards too much.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::body::{Body, mix};
+use crate::isa::ordering::{self, Mobility};
+use crate::isa::{
+    BankSlot, Class, Guard, Language, Operand, Register, RegisterFile, Target, Transfer, Via,
+    accesses,
+};
+
+/// A set of register files.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Files(u8);
+
+impl Files {
+    pub const NONE: Files = Files(0);
+    pub const ALL: Files = Files(u8::MAX);
+
+    fn of(registers: &[Register]) -> Self {
+        Files(registers.iter().fold(0, |files, each| files | 1 << each.file as u8))
+    }
+
+    pub fn holds(self, register: Register) -> bool {
+        self.0 >> register.file as u8 & 1 == 1
+    }
+}
+
+pub struct Step {
+    pub reads: SmallVec<[(Register, Via); 4]>,
+    pub writes: SmallVec<[Register; 2]>,
+    pub guard: Option<Guard>,
+    pub mobility: Mobility,
+    /// It may read or write any register of these.
+    pub unknown: Files,
+    /// A hash of its shape and of all that leads up to it in the listing; only ever a hint.
+    pub ancestry: u64,
+}
+
+pub struct Steps {
+    pub all: Vec<Step>,
+    /// For each register, the instructions that write it, in order.
+    writers: FxHashMap<Register, Vec<u32>>,
+}
+
+impl Steps {
+    /// Without `trusts_encodings`, an unprinted descriptor is taken to be the one loaded last.
+    pub fn of(body: &Body, trusts_encodings: bool) -> Self {
+        let mut steps = Steps { all: Vec::with_capacity(body.len()), writers: Default::default() };
+        let mut loaded = None;
+        for index in 0..body.len() {
+            let (function, instruction) = (body.function, body.instruction(index));
+            let mut step = step(body, index);
+            if ordering::hides_descriptor(function, instruction) {
+                let encoded = ordering::encoded_descriptor(instruction);
+                let first = encoded.filter(|_| trusts_encodings).or(loaded);
+                let pair = first.into_iter().flat_map(|first| [first, first.plus(1)]);
+                step.reads.extend(pair.map(|register| (register, Via::Implied)));
+            } else if let Some(first) = step.writes.first()
+                && first.file == RegisterFile::Uniform
+                && ordering::loaded_slot(function, instruction) == Some(BankSlot::GlobalDescriptor(0))
+            {
+                loaded = Some(*first);
+            }
+            let named = step.reads.iter().filter(|(_, via)| *via != Via::Implied);
+            let sources = named.map(|(register, _)| steps.ancestry_of(*register, index));
+            step.ancestry = mix((body.statements[index].shape, sources.fold(0, u64::wrapping_add)));
+            for register in &step.writes {
+                steps.writers.entry(*register).or_default().push(index as u32);
+            }
+            steps.all.push(step);
+        }
+        steps
+    }
+
+    /// The last instruction that is listed before `end` and writes the register.
+    pub fn writer(&self, register: Register, end: usize) -> Option<usize> {
+        let writers = self.writers.get(&register)?;
+        let earlier = writers.partition_point(|writer| (*writer as usize) < end);
+        Some(writers[earlier.checked_sub(1)?] as usize)
+    }
+
+    /// Which of an instruction's results a register holds.
+    pub fn slot(&self, writer: usize, register: Register) -> Option<usize> {
+        self.all[writer].writes.iter().rposition(|each| *each == register)
+    }
+
+    pub fn ancestry_of(&self, register: Register, end: usize) -> u64 {
+        let writer = self.writer(register, end);
+        writer.map_or(0, |writer| mix((self.all[writer].ancestry, self.slot(writer, register))))
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = Register> {
+        self.writers.keys().copied()
+    }
+}
+
+fn step(body: &Body, index: usize) -> Step {
+    let (function, instruction) = (body.function, body.instruction(index));
+    let operands = function.operands(instruction);
+    let has_unsure_roles = matches!(instruction.opcode.class, Class::Unknown | Class::Other);
+    let found = accesses(function, instruction);
+    let (mut reads, mut writes) = (SmallVec::new(), SmallVec::new());
+    for access in found.iter() {
+        let operand: Option<&Operand> = match access.via {
+            Via::Operand(place) => operands.get(usize::from(place)),
+            _ => None,
+        };
+        let is_either = operand.is_some_and(|operand| {
+            has_unsure_roles
+                || access.is_write && ordering::writes_part(function, instruction, operand)
+        });
+        if !access.is_write || is_either {
+            reads.extend(access.registers().map(|register| (register, access.via)));
+        }
+        if access.is_write || is_either {
+            writes.extend(access.registers());
+        }
+    }
+    let named = &body.statements[index].registers;
+    let is_understood = named.iter().all(|it| found.iter().any(|access| access.covers(*it)));
+    let stays_inside = match function.targets(instruction) {
+        [] => !matches!(instruction.opcode.transfer, Transfer::Call | Transfer::Branch),
+        targets => targets.iter().all(|target| matches!(target, Target::Instruction(_))),
+    };
+    let is_tesla = function.arch.is_some_and(|arch| arch.number < 20);
+    let unknown = match function.language {
+        Language::Ptx => Files::NONE,
+        _ if !stays_inside || is_tesla || instruction.opcode.class == Class::Unknown => Files::ALL,
+        _ if !is_understood || ordering::has_unsure_widths(function, instruction) => Files::of(named),
+        _ => Files::NONE,
+    };
+    let mobility = match unknown {
+        Files::NONE => ordering::mobility(function, instruction),
+        _ => Mobility::Fixed,
+    };
+    let guard = instruction.guard.filter(|it| it.negated || !it.register.is_fixed());
+    Step { reads, writes, guard, mobility, unknown, ancestry: 0 }
+}
