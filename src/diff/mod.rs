@@ -16,11 +16,11 @@ mod steps;
 mod summary;
 mod verdict;
 
-pub use constants::differing_constant;
+pub use constants::{Banks, are_equal, differing_constant};
 pub use judge::{Judgement, judge};
-pub use pairing::{Likeness, Match, Sides, pair_by_name, pair_renamed};
+pub use pairing::{Likeness, Match, Pairing};
 pub use rows::{Change, Row, Rows};
-pub use summary::{Profile, Summary};
+pub use summary::{Figure, Profile, Summary};
 pub use verdict::{Note, Verdict};
 
 /// The index of the old build in every `[T; 2]` here.

@@ -39,19 +39,13 @@ pub struct Row {
 }
 
 /// Every instruction of both sides but the padding, each once and in order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Rows {
     pub rows: Vec<Row>,
     /// The least change worth showing. New register numbers would drown a real change.
     pub notable: Change,
     /// PTX declarations that only one side has, as indices into `Function::rows`.
     pub declarations: [Vec<usize>; 2],
-}
-
-impl Default for Change {
-    fn default() -> Self {
-        Change::Scheduling
-    }
 }
 
 impl Rows {

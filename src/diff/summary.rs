@@ -20,16 +20,15 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// `ptx` helps to tell spills from local arrays.
-    pub fn of(function: &Function, ptx: Option<&Function>, stated: Resources) -> Self {
+    pub fn of(function: &Function, stated: Resources) -> Self {
         let code = &function.instructions[..function.padding_start()];
         let mut counts = rustc_hash::FxHashMap::default();
         code.iter().for_each(|each| *counts.entry(function.base(each)).or_default() += 1);
-        let spills = (function.language == Language::Sass).then(|| Spills::of(function, ptx));
+        let spills = (function.language == Language::Sass).then(|| Spills::of(function, None));
         Profile {
             usage: Usage::of(function, stated),
             instructions: Some(code.len() as u32),
-            spills: spills.map(|spills| (0..code.len()).filter(|it| spills.contains(*it)).count() as u32),
+            spills: spills.map(|spills| spills.count() as u32),
             opcodes: counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect(),
         }
     }

@@ -1,0 +1,182 @@
+//! Which old function to compare with which new one.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::hash::Hash;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::body::{Body, mix};
+use super::names::without_hashes;
+use super::{NEW, OLD};
+use crate::catalog::{Catalog, Entry, EntryId, base_name, display_name};
+use crate::isa::{Function, Language};
+
+/// The old and the new function. One may be missing.
+pub type Match = [Option<EntryId>; 2];
+
+/// Functions of unrelated names are one function if they have this many instructions, and this
+/// share of them in common.
+const UNRELATED: (usize, f32) = (32, 0.9);
+/// The most pairs whose likeness is measured.
+const MOST_CANDIDATES: usize = 1 << 20;
+
+/// What a renamed function keeps.
+pub struct Likeness {
+    fingerprint: u64,
+    /// Each shape with its count, in order.
+    shapes: Vec<(u64, u32)>,
+    length: usize,
+}
+
+impl Likeness {
+    pub fn of(function: &Function) -> Self {
+        let body = Body::of(function);
+        let mut shapes: Vec<_> = body.statements.iter().map(|it| it.shape).collect();
+        shapes.sort_unstable();
+        let shapes = shapes.chunk_by(u64::eq).map(|run| (run[0], run.len() as u32)).collect();
+        Likeness { fingerprint: body.fingerprint(), shapes, length: body.len() }
+    }
+
+    /// From 0 to 1.
+    fn share(&self, other: &Likeness) -> f32 {
+        let common = self.shapes.iter().filter_map(|(shape, count)| {
+            let place = other.shapes.binary_search_by_key(shape, |it| it.0).ok()?;
+            Some(other.shapes[place].1.min(*count))
+        });
+        common.sum::<u32>() as f32 / self.length.max(other.length).max(1) as f32
+    }
+}
+
+/// Pairs functions in rounds, each on weaker evidence than the last.
+pub struct Pairing<'a> {
+    catalogs: [&'a Catalog; 2],
+    /// In input order.
+    unpaired: [Vec<EntryId>; 2],
+    paired: Vec<[EntryId; 2]>,
+    /// The languages in which each side has one architecture.
+    across: Vec<Language>,
+}
+
+impl<'a> Pairing<'a> {
+    /// Pairs by name. `place` is where an entry is within its input, such as a path in a folder.
+    pub fn by_name(
+        catalogs: [&'a Catalog; 2],
+        ids: [Vec<EntryId>; 2],
+        place: impl Fn(usize, &'a Entry) -> &'a str,
+    ) -> Self {
+        let has_one_arch = |language: Language, side: usize| {
+            let entries = ids[side].iter().map(|id| catalogs[side].entry(*id));
+            let archs = entries.filter(|it| it.language == language).map(|it| it.arch);
+            archs.collect::<BTreeSet<_>>().len() == 1
+        };
+        let mut across = vec![Language::Ptx, Language::Sass];
+        across.retain(|language| has_one_arch(*language, OLD) && has_one_arch(*language, NEW));
+        let mut pairing = Pairing { catalogs, unpaired: ids, paired: Vec::new(), across };
+        pairing.round(|side, _, it| Some((&*it.name, it.arch, place(side, it))));
+        pairing.round(|_, _, it| Some((&*it.name, it.arch)));
+        pairing.round(|_, _, it| Some(without_hashes(&it.name)));
+        pairing
+    }
+
+    /// Only functions of one group are compared.
+    fn group(&self, entry: &Entry) -> (Language, Option<u16>) {
+        let number = entry.arch.map(|arch| arch.number);
+        (entry.language, number.filter(|_| !self.across.contains(&entry.language)))
+    }
+
+    /// Pairs what has equal keys, in input order.
+    pub fn round<K: Hash + Eq>(&mut self, key: impl Fn(usize, EntryId, &'a Entry) -> Option<K>) {
+        let key = |side: usize, id: EntryId| {
+            let entry = self.catalogs[side].entry(id);
+            Some((self.group(entry), key(side, id, entry)?))
+        };
+        let mut waiting: FxHashMap<_, VecDeque<EntryId>> = FxHashMap::default();
+        for &old in &self.unpaired[OLD] {
+            key(OLD, old).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(old));
+        }
+        let pair = |new: &EntryId| Some([waiting.get_mut(&key(NEW, *new)?)?.pop_front()?, *new]);
+        let pairs: Vec<_> = self.unpaired[NEW].iter().filter_map(pair).collect();
+        self.settle(pairs);
+    }
+
+    /// Takes each of these pairs whose two functions are still free.
+    fn settle(&mut self, pairs: impl IntoIterator<Item = [EntryId; 2]>) {
+        let mut taken = [FxHashSet::default(), FxHashSet::default()];
+        for pair in pairs {
+            if !taken[OLD].contains(&pair[OLD]) && taken[NEW].insert(pair[NEW]) {
+                taken[OLD].insert(pair[OLD]);
+                self.paired.push(pair);
+            }
+        }
+        for (unpaired, taken) in self.unpaired.iter_mut().zip(taken) {
+            unpaired.retain(|id| !taken.contains(id));
+        }
+    }
+
+    /// The unpaired functions of one side that could still find a partner.
+    pub fn candidates(&self, side: usize) -> Vec<EntryId> {
+        let group = |side: usize, id: &EntryId| self.group(self.catalogs[side].entry(*id));
+        let others: FxHashSet<_> =
+            self.unpaired[1 - side].iter().map(|id| group(1 - side, id)).collect();
+        self.unpaired[side].iter().filter(|id| others.contains(&group(side, id))).copied().collect()
+    }
+
+    /// Pairs renamed functions that have the same `fingerprint`: first those of one base name.
+    pub fn by_fingerprint<K: Hash + Eq>(&mut self, fingerprint: impl Fn(usize, EntryId) -> Option<K>) {
+        self.round(|side, id, it| Some((fingerprint(side, id)?, base_name(&display_name(&it.name)))));
+        self.round(|side, id, _| fingerprint(side, id));
+    }
+
+    /// Pairs renamed functions by their bodies, the most alike first. Functions with one base
+    /// name, such as instances of a template, pair however little they share.
+    pub fn by_likeness(&mut self, likeness: &[FxHashMap<EntryId, Likeness>; 2]) {
+        self.by_fingerprint(|side, id| Some(likeness[side].get(&id)?.fingerprint));
+        for needs_namesake in [true, false] {
+            let mut groups: FxHashMap<_, [Vec<_>; 2]> = FxHashMap::default();
+            for side in [OLD, NEW] {
+                for id in &self.unpaired[side] {
+                    let entry = self.catalogs[side].entry(*id);
+                    let name = display_name(&entry.name);
+                    let key = (self.group(entry), needs_namesake.then(|| base_name(&name)));
+                    groups.entry(key).or_default()[side].push((*id, words(&name), likeness[side].get(id)));
+                }
+            }
+            let mut scored = Vec::new();
+            for [old, new] in groups.values().filter(|it| it[OLD].len() * it[NEW].len() <= MOST_CANDIDATES) {
+                scored.par_extend(old.par_iter().flat_map_iter(|(old, old_words, old_body)| {
+                    new.iter().filter_map(move |(new, new_words, new_body)| {
+                        let bodies = old_body.zip(*new_body);
+                        let share = bodies.map_or(0.0, |(old, new)| old.share(new));
+                        let is_long = bodies.is_some_and(|(old, _)| old.length >= UNRELATED.0);
+                        let common = old_words.intersection(new_words).count() as f32;
+                        let score = share + common / old_words.len().max(new_words.len()).max(1) as f32;
+                        (needs_namesake || is_long && share >= UNRELATED.1).then_some((score, [*old, *new]))
+                    })
+                }));
+            }
+            scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            self.settle(scored.into_iter().map(|(_, pair)| pair));
+        }
+    }
+
+    /// In the new build's order, with what was removed at the end. Two inputs of one function
+    /// each are compared whatever their names.
+    pub fn finish(mut self) -> Vec<Match> {
+        if self.paired.is_empty() && self.unpaired.iter().all(|side| side.len() == 1) {
+            self.round(|_, _, _| Some(()));
+        }
+        let [removed, added] = self.unpaired;
+        let mut matches: Vec<Match> = self.paired.iter().map(|pair| pair.map(Some)).collect();
+        matches.extend(added.into_iter().map(|new| [None, Some(new)]));
+        matches.sort_unstable_by_key(|each| each[NEW]);
+        matches.extend(removed.into_iter().map(|old| [Some(old), None]));
+        matches
+    }
+}
+
+/// Each word of a name with the one before it, so that order counts a little.
+fn words(name: &str) -> FxHashSet<u64> {
+    let words = || name.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+    words().zip([""].into_iter().chain(words())).map(mix).collect()
+}
