@@ -54,7 +54,8 @@ pub struct Body<'f> {
 impl<'f> Body<'f> {
     pub fn of(function: &'f Function) -> Self {
         let mut reader = Reader { function, locals: Locals::of(function), text: Vec::new() };
-        let statements = (0..function.padding_start()).map(|index| reader.statement(index)).collect();
+        let statements =
+            (0..function.padding_start()).map(|index| reader.statement(index)).collect();
         Body { function, statements, declarations: Declarations::of(function, &reader.locals) }
     }
 
@@ -93,14 +94,16 @@ impl Reader<'_> {
             let flags = u64::from(guard.negated) << 1 | u64::from(guard.register.is_fixed()) << 2;
             (guard.register.file as u64) << 3 | flags | 1
         });
-        statement.head = xxh3_64_with_seed(function.str(instruction.mnemonic).as_bytes(), guard_shape);
+        statement.head =
+            xxh3_64_with_seed(function.str(instruction.mnemonic).as_bytes(), guard_shape);
         statement.shape = statement.head;
         let operands = function.operands(instruction);
         for (place, operand) in operands.iter().enumerate() {
             self.text.clear();
             let places = statement.places.len();
             let mut spelling = 0;
-            match (self.place_named(index, operand, place + 1 == operands.len()), function.language) {
+            match (self.place_named(index, operand, place + 1 == operands.len()), function.language)
+            {
                 (Some(target), _) => {
                     statement.places.push(target as u32);
                     self.text.extend(CODE);
@@ -111,7 +114,11 @@ impl Reader<'_> {
             let shape = xxh3_64(&self.text);
             let placed = shape.wrapping_add(operand.position.into());
             statement.shape = xxh3_64_with_seed(&placed.to_le_bytes(), statement.shape);
-            statement.parts.push(Part { shape, spelling, is_code: statement.places.len() > places });
+            statement.parts.push(Part {
+                shape,
+                spelling,
+                is_code: statement.places.len() > places,
+            });
         }
         statement
     }

@@ -54,8 +54,11 @@ pub fn differing_constant(function: &Function, banks: [Banks; 2]) -> Option<Note
     let mut indexed = [false; 256];
     for instruction in &function.instructions {
         for operand in function.operands(instruction) {
-            let OperandKind::Constant { bank: bank @ 1.., address } = operand.kind else { continue };
-            let is_direct = [address.base, address.uniform].iter().flatten().all(|it| it.is_fixed());
+            let OperandKind::Constant { bank: bank @ 1.., address } = operand.kind else {
+                continue;
+            };
+            let is_direct =
+                [address.base, address.uniform].iter().flatten().all(|it| it.is_fixed());
             let offset = u32::try_from(address.offset).ok().filter(|_| is_direct);
             let range = match offset {
                 Some(offset) => {

@@ -28,15 +28,17 @@ impl<'f> Comparison<'f> {
     pub fn of(functions: [&'f Function; 2]) -> Self {
         let mut bodies = functions.map(Body::of);
         let numbers = functions.map(|function| function.arch.map(|arch| arch.number));
-        let is_encoded = |body: &Body| (0..body.len()).all(|it| body.instruction(it).encoding.is_some());
+        let is_encoded =
+            |body: &Body| (0..body.len()).all(|it| body.instruction(it).encoding.is_some());
         let comparable = numbers[OLD].zip(numbers[NEW]).is_none_or(|(old, new)| old == new)
             && bodies.iter().all(is_encoded);
         let skips_relocations = comparable && blank_relocations(&mut bodies);
         let mut comparison = Comparison { bodies, trusts_encodings: false, skips_relocations };
         // Editing a listing leaves the old encodings beside the new text.
         let shared = 0..comparison.bodies.iter().map(Body::len).min().unwrap_or(0);
-        let is_edited =
-            |index| has_same_bits(&comparison.bodies, [index; 2]) && !comparison.reads_alike([index; 2]);
+        let is_edited = |index| {
+            has_same_bits(&comparison.bodies, [index; 2]) && !comparison.reads_alike([index; 2])
+        };
         comparison.trusts_encodings = comparable && !shared.into_iter().any(is_edited);
         comparison
     }
@@ -51,11 +53,14 @@ impl<'f> Comparison<'f> {
         let mut notes = Vec::new();
         let lines = old.function.problems.len() + new.function.problems.len();
         notes.extend((lines > 0).then_some(Note::Unreadable { lines }));
-        notes.extend((old.declarations.tokens != new.declarations.tokens).then_some(Note::Declarations));
+        notes.extend(
+            (old.declarations.tokens != new.declarations.tokens).then_some(Note::Declarations),
+        );
         let has_same_shapes = old.len() == new.len() && old.fingerprint() == new.fingerprint();
         let proven = (notes.is_empty() && has_same_shapes).then(|| self.prove());
         let proven = proven.and_then(|proven| proven.map_err(|note| notes.push(note)).ok());
-        let lacks_control = |body: &Body| (0..body.len()).any(|it| body.instruction(it).control.is_none());
+        let lacks_control =
+            |body: &Body| (0..body.len()).any(|it| body.instruction(it).control.is_none());
         if old.function.language == Language::Sass && self.bodies.iter().any(lacks_control) {
             notes.push(Note::ControlNotCompared);
         }
@@ -100,7 +105,8 @@ impl<'f> Comparison<'f> {
     pub fn is_guarded_alike(&self, pair: [usize; 2]) -> bool {
         let [old, new] = [OLD, NEW].map(|side| {
             let (body, index) = (&self.bodies[side], pair[side]);
-            let guard = body.instruction(index).guard.filter(|it| it.negated || !it.register.is_fixed());
+            let guard =
+                body.instruction(index).guard.filter(|it| it.negated || !it.register.is_fixed());
             guard.map(|guard| match body.function.language {
                 Language::Sass => (guard.negated, Some(guard.register), ""),
                 Language::Ptx => {
@@ -114,11 +120,13 @@ impl<'f> Comparison<'f> {
 
     pub fn is_scheduled_alike(&self, pair: [usize; 2]) -> bool {
         let [old, new] = [OLD, NEW].map(|side| self.bodies[side].instruction(pair[side]));
-        let [old_flags, new_flags] = [OLD, NEW].map(|side| self.bodies[side].statements[pair[side]].reuse);
+        let [old_flags, new_flags] =
+            [OLD, NEW].map(|side| self.bodies[side].statements[pair[side]].reuse);
         // A column of control codes has no reuse bits; the flags in the text stand for them.
         let has_bits = old.encoding.is_some() && new.encoding.is_some();
         let shown = |it: Control| if has_bits { it } else { Control { reuse_mask: 0, ..it } };
-        old_flags == new_flags && old.control.zip(new.control).is_none_or(|(a, b)| shown(a) == shown(b))
+        old_flags == new_flags
+            && old.control.zip(new.control).is_none_or(|(a, b)| shown(a) == shown(b))
     }
 
     pub fn hides_other_registers(&self, pair: [usize; 2]) -> bool {
@@ -131,8 +139,9 @@ impl<'f> Comparison<'f> {
     /// Whether the encodings of two instructions of one shape show a difference that the text hides.
     pub fn hides_other_bits(&self, pair: [usize; 2]) -> bool {
         let differs = |bits: &dyn Fn(&Function, &crate::isa::Instruction) -> Option<u128>| {
-            let [old, new] = [OLD, NEW]
-                .map(|side| bits(self.bodies[side].function, self.bodies[side].instruction(pair[side])));
+            let [old, new] = [OLD, NEW].map(|side| {
+                bits(self.bodies[side].function, self.bodies[side].instruction(pair[side]))
+            });
             old != new
         };
         // A relative address is encoded differently in another place.
@@ -160,7 +169,8 @@ pub fn lead_alike(bodies: &[Body; 2], pair: [usize; 2]) -> bool {
 }
 
 fn has_same_bits(bodies: &[Body; 2], pair: [usize; 2]) -> bool {
-    let [old, new] = [OLD, NEW].map(|side| ordering::operation_bits(bodies[side].instruction(pair[side])));
+    let [old, new] =
+        [OLD, NEW].map(|side| ordering::operation_bits(bodies[side].instruction(pair[side])));
     old == new
 }
 
@@ -171,7 +181,8 @@ fn blank_relocations(bodies: &mut [Body; 2]) -> bool {
         let operands = function.operands(&function.instructions[index]);
         operands.iter().any(|it| function.str(it.span).contains(['`', '@']))
     };
-    let is_symbolic = |side: usize| memchr::memchr(b'`', bodies[side].function.text.as_bytes()).is_some();
+    let is_symbolic =
+        |side: usize| memchr::memchr(b'`', bodies[side].function.text.as_bytes()).is_some();
     let (symbolic, plain) = match [OLD, NEW].map(is_symbolic) {
         [true, false] => (OLD, NEW),
         [false, true] => (NEW, OLD),

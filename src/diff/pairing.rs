@@ -93,7 +93,9 @@ impl<'a> Pairing<'a> {
         };
         let mut waiting: FxHashMap<_, VecDeque<EntryId>> = FxHashMap::default();
         for &old in &self.unpaired[OLD] {
-            key(OLD, old).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(old));
+            key(OLD, old)
+                .into_iter()
+                .for_each(|key| waiting.entry(key).or_default().push_back(old));
         }
         let pair = |new: &EntryId| Some([waiting.get_mut(&key(NEW, *new)?)?.pop_front()?, *new]);
         let pairs: Vec<_> = self.unpaired[NEW].iter().filter_map(pair).collect();
@@ -123,8 +125,13 @@ impl<'a> Pairing<'a> {
     }
 
     /// Pairs renamed functions that have the same `fingerprint`: first those of one base name.
-    pub fn by_fingerprint<K: Hash + Eq>(&mut self, fingerprint: impl Fn(usize, EntryId) -> Option<K>) {
-        self.round(|side, id, it| Some((fingerprint(side, id)?, base_name(&display_name(&it.name)))));
+    pub fn by_fingerprint<K: Hash + Eq>(
+        &mut self,
+        fingerprint: impl Fn(usize, EntryId) -> Option<K>,
+    ) {
+        self.round(|side, id, it| {
+            Some((fingerprint(side, id)?, base_name(&display_name(&it.name))))
+        });
         self.round(|side, id, _| fingerprint(side, id));
     }
 
@@ -139,19 +146,27 @@ impl<'a> Pairing<'a> {
                     let entry = self.catalogs[side].entry(*id);
                     let name = display_name(&entry.name);
                     let key = (self.group(entry), needs_namesake.then(|| base_name(&name)));
-                    groups.entry(key).or_default()[side].push((*id, words(&name), likeness[side].get(id)));
+                    groups.entry(key).or_default()[side].push((
+                        *id,
+                        words(&name),
+                        likeness[side].get(id),
+                    ));
                 }
             }
             let mut scored = Vec::new();
-            for [old, new] in groups.values().filter(|it| it[OLD].len() * it[NEW].len() <= MOST_CANDIDATES) {
+            for [old, new] in
+                groups.values().filter(|it| it[OLD].len() * it[NEW].len() <= MOST_CANDIDATES)
+            {
                 scored.par_extend(old.par_iter().flat_map_iter(|(old, old_words, old_body)| {
                     new.iter().filter_map(move |(new, new_words, new_body)| {
                         let bodies = old_body.zip(*new_body);
                         let share = bodies.map_or(0.0, |(old, new)| old.share(new));
                         let is_long = bodies.is_some_and(|(old, _)| old.length >= UNRELATED.0);
                         let common = old_words.intersection(new_words).count() as f32;
-                        let score = share + common / old_words.len().max(new_words.len()).max(1) as f32;
-                        (needs_namesake || is_long && share >= UNRELATED.1).then_some((score, [*old, *new]))
+                        let score =
+                            share + common / old_words.len().max(new_words.len()).max(1) as f32;
+                        (needs_namesake || is_long && share >= UNRELATED.1)
+                            .then_some((score, [*old, *new]))
                     })
                 }));
             }

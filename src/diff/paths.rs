@@ -66,7 +66,8 @@ impl Paths {
             let run = || run.iter().flat_map(|it| paths.stretches[*it].instructions.clone());
             let is_known = run().all(|index| steps[0].all[index].unknown == Files::NONE);
             let writes = is_known.then(|| {
-                let written = |side: &Steps| run().flat_map(|it| side.all[it].writes.clone()).collect();
+                let written =
+                    |side: &Steps| run().flat_map(|it| side.all[it].writes.clone()).collect();
                 steps.each_ref().map(written)
             });
             paths.subroutines.insert(start, Subroutine { returns, writes });
@@ -88,9 +89,8 @@ impl Paths {
             _ => false,
         };
         let blind_jumps: Vec<_> = (0..bodies[0].len()).filter(|index| is_blind(*index)).collect();
-        let is_alone = |index: usize| {
-            steps.all[index].mobility == Mobility::Fixed || !blind_jumps.is_empty()
-        };
+        let is_alone =
+            |index: usize| steps.all[index].mobility == Mobility::Fixed || !blind_jumps.is_empty();
         let (mut stretches, mut stretch_of) = (Vec::<Stretch>::new(), Vec::new());
         for index in 0..bodies[0].len() {
             let starts_block = cfg.blocks[cfg.block_of(index)].instructions.start == index;
@@ -98,7 +98,9 @@ impl Paths {
                 Some(last) if !starts_block && !is_alone(index) && !is_alone(index - 1) => {
                     last.instructions.end += 1;
                 }
-                _ => stretches.push(Stretch { instructions: index..index + 1, ..Stretch::default() }),
+                _ => {
+                    stretches.push(Stretch { instructions: index..index + 1, ..Stretch::default() })
+                }
             }
             stretch_of.push(stretches.len() - 1);
         }
@@ -136,7 +138,8 @@ impl Paths {
         }
         for index in 0..self.stretches.len() {
             let stretch = &self.stretches[index];
-            let is_called = stretch.before.iter().any(|it| self.stretches[*it].callee == Some(index));
+            let is_called =
+                stretch.before.iter().any(|it| self.stretches[*it].callee == Some(index));
             self.stretches[index].is_entry =
                 index == 0 || stretch.before.is_empty() || is_called && calls_by_pointer;
         }
@@ -148,7 +151,9 @@ impl Paths {
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut seen[index], true) {
                 let stretch = &self.stretches[index];
-                pending.extend(stretch.after.iter().copied().chain(stretch.callee.filter(|_| into_calls)));
+                pending.extend(
+                    stretch.after.iter().copied().chain(stretch.callee.filter(|_| into_calls)),
+                );
                 found.push(index);
             }
         }

@@ -53,7 +53,8 @@ impl Held {
     /// Moves up to the last write that can take effect, or else to `start`.
     fn rewind_to_writer(&mut self, steps: &Steps, start: usize) -> Option<usize> {
         loop {
-            let writer = steps.writer(self.register, self.before as usize).filter(|it| *it >= start);
+            let writer =
+                steps.writer(self.register, self.before as usize).filter(|it| *it >= start);
             self.rewind(steps, writer.unwrap_or(start));
             let guard = steps.all[writer?].guard;
             if guard.is_none() || !self.when.contains(&guard.map(opposite)) {
@@ -75,7 +76,9 @@ pub fn prove(bodies: &[Body; 2], steps: &[Steps; 2]) -> Result<Vec<usize>, Unpro
     let length = bodies[OLD].len();
     let is_fixed = |index: usize| steps.iter().any(|it| it.all[index].mobility == Mobility::Fixed);
     let shapes = |index: usize| bodies.each_ref().map(|body| body.statements[index].shape);
-    if let Some(index) = (0..length).find(|it| is_fixed(*it) && shapes(*it)[OLD] != shapes(*it)[NEW]) {
+    if let Some(index) =
+        (0..length).find(|it| is_fixed(*it) && shapes(*it)[OLD] != shapes(*it)[NEW])
+    {
         return Err(Unproven(index));
     }
     let paths = &Paths::of(bodies, steps, CLAIMS_IN_ALL).ok_or(Unproven(0))?;
@@ -152,7 +155,8 @@ impl Proof<'_> {
             self.follow_claims()?;
             if self.partners[OLD][old].is_none() {
                 let seated = vacant.get_mut(&self.seats[OLD][old]).ok_or(Unproven(old))?;
-                let new = std::iter::from_fn(|| seated.pop()).find(|it| self.partners[NEW][*it].is_none());
+                let new = std::iter::from_fn(|| seated.pop())
+                    .find(|it| self.partners[NEW][*it].is_none());
                 self.pair([old, new.ok_or(Unproven(old))?])?;
             }
         }
@@ -183,8 +187,10 @@ impl Proof<'_> {
                 steps[NEW].reads.iter().filter(|it| it.1 == other).nth(nth)
             });
             let registers = [register, exchanged.unwrap_or(&steps[NEW].reads[place]).0];
-            let guard = |side: usize| steps[side].guard.filter(|_| is_per_thread && via != Via::Guard);
-            let held = [OLD, NEW].map(|side| Held::at(registers[side], pair[side]).given(guard(side)));
+            let guard =
+                |side: usize| steps[side].guard.filter(|_| is_per_thread && via != Via::Guard);
+            let held =
+                [OLD, NEW].map(|side| Held::at(registers[side], pair[side]).given(guard(side)));
             self.claim(self.paths.stretch_of[old], held);
             self.paths.blind_jumps.iter().for_each(|jump| self.claim_before(*jump, registers));
         }
@@ -283,9 +289,13 @@ impl Proof<'_> {
         }
         self.pair(pair)?;
         let guards = [OLD, NEW].map(|side| self.steps[side].all[pair[side]].guard);
-        let may_fail = |side: usize| guards[side].is_some() && !held[side].when.contains(&guards[side]);
+        let may_fail =
+            |side: usize| guards[side].is_some() && !held[side].when.contains(&guards[side]);
         if may_fail(OLD) && may_fail(NEW) {
-            self.claim(stretch, [OLD, NEW].map(|side| held[side].given(guards[side].map(opposite))));
+            self.claim(
+                stretch,
+                [OLD, NEW].map(|side| held[side].given(guards[side].map(opposite))),
+            );
         }
         Ok(())
     }
@@ -309,8 +319,9 @@ impl Proof<'_> {
                 self.claim(from, held.map(|it| Held { before: end as u32, ..it }));
                 continue;
             };
-            let is_touched = (subroutine.writes.as_ref())
-                .is_none_or(|writes| [OLD, NEW].iter().any(|it| writes[*it].contains(&registers[*it])));
+            let is_touched = (subroutine.writes.as_ref()).is_none_or(|writes| {
+                [OLD, NEW].iter().any(|it| writes[*it].contains(&registers[*it]))
+            });
             for &last in subroutine.returns.iter().filter(|_| is_touched) {
                 self.claim_before(paths.stretches[last].instructions.start, registers);
             }
@@ -339,14 +350,18 @@ impl Proof<'_> {
         let mut instructions = function.instructions[..end].iter();
         let is_sound = if function.language == Language::Ptx && function.is_kernel.is_some() {
             let seen = self.signature_registers();
-            let is_seen = |pair: &[Register; 2]| seen.iter().any(|it| it[OLD] == pair[OLD] || it[NEW] == pair[NEW]);
+            let is_seen = |pair: &[Register; 2]| {
+                seen.iter().any(|it| it[OLD] == pair[OLD] || it[NEW] == pair[NEW])
+            };
             self.inputs.iter().all(|pair| !is_seen(pair) || seen.contains(pair))
         } else if function.language == Language::Sass && self.has_callers() {
             self.inputs.iter().all(|[old, new]| old == new)
         } else {
             // A kernel's registers start undefined. An excerpt's inputs may be renamed, one to one.
-            let sets_stack = |it| ordering::loaded_slot(function, it) == Some(BankSlot::StackPointer);
-            let distinct = |side: usize| self.inputs.iter().map(|it| it[side]).collect::<FxHashSet<_>>().len();
+            let sets_stack =
+                |it| ordering::loaded_slot(function, it) == Some(BankSlot::StackPointer);
+            let distinct =
+                |side: usize| self.inputs.iter().map(|it| it[side]).collect::<FxHashSet<_>>().len();
             function.is_kernel == Some(true)
                 || instructions.any(sets_stack)
                 || [OLD, NEW].iter().all(|side| distinct(*side) == self.inputs.len())
@@ -359,6 +374,10 @@ impl Proof<'_> {
         let returns = |index: usize| body.instruction(index).opcode.transfer == Transfer::Return;
         body.function.is_kernel == Some(false)
             || body.function.is_kernel.is_none()
-                && self.paths.ways_out.iter().any(|it| returns(self.paths.stretches[*it].instructions.start))
+                && self
+                    .paths
+                    .ways_out
+                    .iter()
+                    .any(|it| returns(self.paths.stretches[*it].instructions.start))
     }
 }

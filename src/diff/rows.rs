@@ -56,7 +56,8 @@ impl Rows {
         let steps = comparison.steps();
         let proven = comparison.judge().1;
         let lining = Lining::of(&comparison.bodies, &steps, proven.as_deref());
-        let builder = Builder { comparison: &comparison, steps, lining, is_proven: proven.is_some() };
+        let builder =
+            Builder { comparison: &comparison, steps, lining, is_proven: proven.is_some() };
         let rows = builder.rows();
         let greatest = rows.iter().map(|row| row.change).max();
         let [old, new] = comparison.bodies.each_ref().map(|body| &body.declarations.rows);
@@ -134,10 +135,13 @@ impl Lining {
                 gap[side].clone().filter(|it| self.partners[side][*it].is_none()).collect()
             });
             if free.iter().all(|side| !side.is_empty()) {
-                let keys = [OLD, NEW].map(|side| Vec::from_iter(free[side].iter().map(|it| key(side, *it))));
+                let keys = [OLD, NEW]
+                    .map(|side| Vec::from_iter(free[side].iter().map(|it| key(side, *it))));
                 for op in capture_diff_slices(Algorithm::Myers, &keys[OLD], &keys[NEW]) {
                     if let DiffOp::Equal { old_index, new_index, len } = op {
-                        level.extend((0..len).map(|n| [free[OLD][old_index + n], free[NEW][new_index + n]]));
+                        level.extend(
+                            (0..len).map(|n| [free[OLD][old_index + n], free[NEW][new_index + n]]),
+                        );
                     }
                 }
             }
@@ -196,7 +200,12 @@ impl Builder<'_> {
                 for index in gap[side].clone() {
                     row_of[side][index] = rows.len();
                     let instructions = [OLD, NEW].map(|it| (it == side).then_some(index));
-                    rows.push(Row { instructions, change, marks: Default::default(), counterpart: None });
+                    rows.push(Row {
+                        instructions,
+                        change,
+                        marks: Default::default(),
+                        counterpart: None,
+                    });
                 }
             }
             rows.extend(pair.map(|pair| self.level_row(pair)));
@@ -222,16 +231,21 @@ impl Builder<'_> {
         let [old, new] = [OLD, NEW].map(|side| &bodies[side].statements[pair[side]]);
         let mut found: SmallVec<[(Change, [Option<Span>; 2]); 4]> = SmallVec::new();
 
-        let [old_name, new_name] = [OLD, NEW].map(|side| bodies[side].function.str(instructions[side].mnemonic));
+        let [old_name, new_name] =
+            [OLD, NEW].map(|side| bodies[side].function.str(instructions[side].mnemonic));
         if !comparison.is_guarded_alike(pair) {
             let senses = instructions.map(|it| it.guard.map(|guard| guard.negated));
             let is_changed = senses[OLD] != senses[NEW] || self.is_rewired(pair, Via::Guard);
             let guard = |side: usize| {
-                let before = Span { end: instructions[side].mnemonic.start, ..instructions[side].span };
+                let before =
+                    Span { end: instructions[side].mnemonic.start, ..instructions[side].span };
                 let length = bodies[side].function.str(before).trim_end().len() as u32;
                 (length > 0).then_some(Span { end: before.start + length, ..before })
             };
-            found.push((if is_changed { Change::Changed } else { Change::Registers }, [OLD, NEW].map(guard)));
+            found.push((
+                if is_changed { Change::Changed } else { Change::Registers },
+                [OLD, NEW].map(guard),
+            ));
         }
         if old_name != new_name {
             found.push((Change::Changed, instructions.map(|it| Some(it.mnemonic))));
@@ -260,7 +274,8 @@ impl Builder<'_> {
             bodies[side].function.local_targets(instructions[side]).map(|it| it as u32).collect()
         });
         let hidden = if old.shape == new.shape && comparison.hides_other_bits(pair)
-            || tables.iter().all(|it| !it.is_empty()) && !self.land_level([&tables[OLD], &tables[NEW]])
+            || tables.iter().all(|it| !it.is_empty())
+                && !self.land_level([&tables[OLD], &tables[NEW]])
         {
             Change::Changed
         } else if comparison.hides_other_registers(pair) {
@@ -296,7 +311,8 @@ impl Builder<'_> {
     /// Whether places lie between the same level rows.
     fn land_level(&self, places: [&[u32]; 2]) -> bool {
         let ranks = |side: usize| {
-            let rank = move |it: &u32| self.lining.level.partition_point(|pair| pair[side] < *it as usize);
+            let rank =
+                move |it: &u32| self.lining.level.partition_point(|pair| pair[side] < *it as usize);
             places[side].iter().map(rank)
         };
         ranks(OLD).eq(ranks(NEW))

@@ -59,7 +59,8 @@ impl Steps {
                 step.reads.extend(pair.map(|register| (register, Via::Implied)));
             } else if let Some(first) = step.writes.first()
                 && first.file == RegisterFile::Uniform
-                && ordering::loaded_slot(function, instruction) == Some(BankSlot::GlobalDescriptor(0))
+                && ordering::loaded_slot(function, instruction)
+                    == Some(BankSlot::GlobalDescriptor(0))
             {
                 loaded = Some(*first);
             }
@@ -128,7 +129,9 @@ fn step(body: &Body, index: usize) -> Step {
     let unknown = match function.language {
         Language::Ptx => Files::NONE,
         _ if !stays_inside || is_tesla || instruction.opcode.class == Class::Unknown => Files::ALL,
-        _ if !is_understood || ordering::has_unsure_widths(function, instruction) => Files::of(named),
+        _ if !is_understood || ordering::has_unsure_widths(function, instruction) => {
+            Files::of(named)
+        }
         _ => Files::NONE,
     };
     let mobility = match unknown {

@@ -24,7 +24,7 @@ impl Profile {
         let code = &function.instructions[..function.padding_start()];
         let mut counts = rustc_hash::FxHashMap::default();
         code.iter().for_each(|each| *counts.entry(function.base(each)).or_default() += 1);
-        let spills = (function.language == Language::Sass).then(|| Spills::of(function, None));
+        let spills = (function.language == Language::Sass).then(|| Spills::of(function));
         Profile {
             usage: Usage::of(function, stated),
             instructions: Some(code.len() as u32),
@@ -64,7 +64,8 @@ impl Figure {
 impl fmt::Display for Figure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let sign = if self.at_least { "≥" } else { "" };
-        let [old, new] = [self.old, self.new].map(|it| it.map_or("?".into(), |it| format!("{sign}{it}")));
+        let [old, new] =
+            [self.old, self.new].map(|it| it.map_or("?".into(), |it| format!("{sign}{it}")));
         if old == new { out.pad(&old) } else { out.pad(&format!("{old} → {new}")) }
     }
 }
@@ -112,7 +113,8 @@ impl Summary {
     /// `+12 FFMA, -3 LDG, 2 more`
     pub fn mix(&self) -> String {
         const SHOWN: usize = 6;
-        let shown = self.opcodes.iter().take(SHOWN).map(|(name, change)| format!("{change:+} {name}"));
+        let shown =
+            self.opcodes.iter().take(SHOWN).map(|(name, change)| format!("{change:+} {name}"));
         let hidden = self.opcodes.len().saturating_sub(SHOWN);
         let rest = (hidden > 0).then(|| format!("{hidden} more"));
         shown.chain(rest).collect::<Vec<_>>().join(", ")
@@ -129,7 +131,8 @@ impl fmt::Display for Summary {
             ("shared", self.shared),
             ("instructions", self.instructions),
         ];
-        let changed = figures.iter().filter(|(_, it)| it.change().is_some_and(|change| change != 0));
+        let changed =
+            figures.iter().filter(|(_, it)| it.change().is_some_and(|change| change != 0));
         let parts = changed.map(|(name, figure)| format!("{name} {figure}"));
         let mix = Some(self.mix()).filter(|mix| !mix.is_empty());
         out.pad(&parts.chain(mix).collect::<Vec<_>>().join(" · "))

@@ -34,14 +34,21 @@ pub enum Note {
     ControlNotCompared,
     /// One listing names symbols where the other has the linker's blanks.
     RelocationsNotCompared,
-    Unreadable { lines: usize },
+    Unreadable {
+        lines: usize,
+    },
     /// The error of a side that could not be loaded.
     NotLoaded(String),
     Declarations,
-    ConstantData { bank: u8, offset: Option<u32> },
+    ConstantData {
+        bank: u8,
+        offset: Option<u32>,
+    },
     UnprintedBits,
     /// The same instructions, and no proof that they do the same.
-    Unproven { line: u64 },
+    Unproven {
+        line: u64,
+    },
 }
 
 impl fmt::Display for Note {
@@ -61,7 +68,10 @@ impl fmt::Display for Note {
             }
             Note::UnprintedBits => write!(out, "encodings differ in bits that are not printed"),
             Note::Unproven { line } => {
-                write!(out, "the same opcodes, but order or data flow may differ near old line {line}")
+                write!(
+                    out,
+                    "the same opcodes, but order or data flow may differ near old line {line}"
+                )
             }
         }
     }

@@ -28,7 +28,9 @@ pub fn mobility(function: &Function, instruction: &Instruction) -> Mobility {
     let is_memory = |operand: &Operand| matches!(operand.kind, OperandKind::Memory(_));
     match instruction.opcode.class {
         _ if base == "BSSY" => Mobility::Free,
-        _ if base == "YIELD" || instruction.opcode.transfer == Transfer::Mark && base != "WARPSYNC" => {
+        _ if base == "YIELD"
+            || instruction.opcode.transfer == Transfer::Mark && base != "WARPSYNC" =>
+        {
             Mobility::Effect
         }
         _ if instruction.opcode.transfer != Transfer::None
@@ -37,7 +39,9 @@ pub fn mobility(function: &Function, instruction: &Instruction) -> Mobility {
         {
             Mobility::Fixed
         }
-        Barrier if matches!(base, "BAR" | "MEMBAR" | "LDGDEPBAR" | "bar" | "barrier" | "membar") => {
+        Barrier
+            if matches!(base, "BAR" | "MEMBAR" | "LDGDEPBAR" | "bar" | "barrier" | "membar") =>
+        {
             Mobility::Effect
         }
         Barrier | Branch | Call | Exit | Reconverge | Other | Unknown => Mobility::Fixed,
@@ -64,8 +68,22 @@ fn is_volatile(function: &Function, load: &Instruction) -> bool {
 /// Clocks and counters, and any special register not known to hold still.
 fn varies_with_time(function: &Function, operand: &Operand) -> bool {
     const STEADY: [&str; 16] = [
-        "SR_TID", "SR_NTID", "SR_CTAID", "SR_LANEID", "SR_CgaCtaId", "SR_SWIN", "SRZ", "PR", "UPR",
-        "CC", "%tid", "%ntid", "%ctaid", "%nctaid", "%lane", "WARP_SZ",
+        "SR_TID",
+        "SR_NTID",
+        "SR_CTAID",
+        "SR_LANEID",
+        "SR_CgaCtaId",
+        "SR_SWIN",
+        "SRZ",
+        "PR",
+        "UPR",
+        "CC",
+        "%tid",
+        "%ntid",
+        "%ctaid",
+        "%nctaid",
+        "%lane",
+        "WARP_SZ",
     ];
     let name = || function.str(operand.span);
     operand.kind == OperandKind::Special

@@ -162,11 +162,18 @@ impl Builds {
             let alone = |id| build.catalog.join(None, Some(id));
             let pairs: Vec<_> = pairing.candidates(side).into_iter().map(alone).collect();
             let read = |pair: Pair| build.load(pair.main(), cancel).map(|it| Likeness::of(&it));
-            build.workspace.for_each(&build.catalog, &pairs, Effort::Instant, cancel, read, |pair, it| {
-                // What cannot be read can still pair by its name.
-                likeness[side].extend(it.ok().map(|it| (pair.main(), it)));
-                Ok(())
-            })?;
+            build.workspace.for_each(
+                &build.catalog,
+                &pairs,
+                Effort::Instant,
+                cancel,
+                read,
+                |pair, it| {
+                    // What cannot be read can still pair by its name.
+                    likeness[side].extend(it.ok().map(|it| (pair.main(), it)));
+                    Ok(())
+                },
+            )?;
         }
         pairing.by_likeness(&likeness);
         Ok(pairing.finish())
@@ -184,7 +191,8 @@ impl Builds {
             cancel.check()?;
             let is_equal = |ids: &Match| self.is_plainly_equal(*ids, cancel).unwrap_or(false);
             let equal: Vec<_> = window.par_iter().map(is_equal).collect();
-            let unequal = window.iter().zip(&equal).filter(|(ids, equal)| !**equal && !ids.contains(&None));
+            let unequal =
+                window.iter().zip(&equal).filter(|(ids, equal)| !**equal && !ids.contains(&None));
             self.prefetch(unequal.map(|(ids, _)| *ids), cancel)?;
             let judge = |(&ids, is_equal): (&Match, bool)| {
                 let bare = |verdict, notes| Compared { ids, verdict, notes, summary: None };
@@ -192,9 +200,11 @@ impl Builds {
                     [None, _] => bare(Verdict::Added, Vec::new()),
                     [_, None] => bare(Verdict::Removed, Vec::new()),
                     _ if is_equal => bare(Verdict::Identical, Vec::new()),
-                    [Some(old), Some(new)] => self.judge([old, new], cancel).unwrap_or_else(|error| {
-                        bare(Verdict::Changed, vec![Note::NotLoaded(format!("{error:#}"))])
-                    }),
+                    [Some(old), Some(new)] => {
+                        self.judge([old, new], cancel).unwrap_or_else(|error| {
+                            bare(Verdict::Changed, vec![Note::NotLoaded(format!("{error:#}"))])
+                        })
+                    }
                 }
             };
             let compared: Vec<_> = window.par_iter().zip(equal).map(judge).collect();
@@ -221,11 +231,16 @@ impl Builds {
     }
 
     /// Disassembles both sides of these matches in batches.
-    pub fn prefetch(&self, matches: impl Iterator<Item = Match> + Clone, cancel: &Cancel) -> Result<()> {
+    pub fn prefetch(
+        &self,
+        matches: impl Iterator<Item = Match> + Clone,
+        cancel: &Cancel,
+    ) -> Result<()> {
         let fetch = |side: usize, ids: Vec<EntryId>| {
             self.sides[side].workspace.prefetch(&self.sides[side].catalog, &ids, cancel)
         };
-        let [old, new] = [OLD, NEW].map(|side| matches.clone().filter_map(|ids| ids[side]).collect());
+        let [old, new] =
+            [OLD, NEW].map(|side| matches.clone().filter_map(|ids| ids[side]).collect());
         std::thread::scope(|scope| {
             let old = scope.spawn(|| fetch(OLD, old));
             fetch(NEW, new).and(old.join().expect("a prefetch does not panic"))
@@ -244,11 +259,14 @@ impl Builds {
             (Origin::Text(_), Origin::Text(_)) => {
                 let text = old_side.listing(old, cancel)?.0;
                 // Without control bits there is a note to give, which takes a parse.
-                let has_control = old.arch.is_some_and(|arch| arch.number >= 50) && text.contains("/* 0x");
+                let has_control =
+                    old.arch.is_some_and(|arch| arch.number >= 50) && text.contains("/* 0x");
                 has_control && text == new_side.listing(new, cancel)?.0
             }
             _ => match (old_side.machine_code(old)?, new_side.machine_code(new)?) {
-                (Some(a), Some(b)) => a.code == b.code && diff::are_equal(banks([&a, &b], [old, new])),
+                (Some(a), Some(b)) => {
+                    a.code == b.code && diff::are_equal(banks([&a, &b], [old, new]))
+                }
                 _ => false,
             },
         })
@@ -263,7 +281,8 @@ impl Builds {
         let [old_code, new_code] = [OLD, NEW].map(|side| self.sides[side].machine_code(ids[side]));
         if verdict < Verdict::Changed
             && let (Some(old), Some(new)) = (old_code?, new_code?)
-            && let Some(note) = diff::differing_constant(functions[OLD], banks([&old, &new], entries))
+            && let Some(note) =
+                diff::differing_constant(functions[OLD], banks([&old, &new], entries))
         {
             verdict = Verdict::Changed;
             notes.insert(0, note);
