@@ -30,7 +30,10 @@ pub fn read(text: &str, range: Range<usize>, operands: &mut Vec<Operand>) {
             position = position.saturating_add(1);
             reader.advance();
         } else {
-            operands.push(reader.operand(position));
+            // Filled in where it lies: copying one that was just written field by field stalls.
+            let operand =
+                operands.push_mut(Operand::new(OperandKind::Other, Span::default(), position));
+            reader.operand(operand);
         }
     }
 }
@@ -44,6 +47,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    #[inline(always)]
     fn advance(&mut self) {
         self.taken_end = self.lexer.span().end;
         self.token = self.lexer.next().map(|token| token.unwrap_or(Token::Other));
@@ -65,9 +69,8 @@ impl Reader<'_> {
         self.lexer.span().start == self.taken_end
     }
 
-    fn operand(&mut self, position: u16) -> Operand {
+    fn operand(&mut self, operand: &mut Operand) {
         let start = self.lexer.span().start;
-        let mut operand = Operand::new(OperandKind::Other, Span::default(), position);
         loop {
             match self.token {
                 Some(Token::Minus) => operand.negated = true,
@@ -94,9 +97,9 @@ impl Reader<'_> {
             self.advance();
         }
         operand.span = self.span_from(start);
-        operand
     }
 
+    #[inline(always)]
     fn value(&mut self) -> OperandKind {
         let (Some(token), text) = (self.token, self.lexer.slice()) else {
             return OperandKind::Other;

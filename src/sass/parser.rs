@@ -6,7 +6,7 @@ use super::control::{self, Numbering};
 use super::layout::Layout;
 use super::locations::Locations;
 use super::statement::is_ruling;
-use super::{Heading, Line, Statement, operands, targets};
+use super::{Glance, Heading, Line, Statement, operands, targets};
 use crate::isa::{Arch, Function, Instruction, Language, Opcode, Problem, Row, RowKind};
 use crate::text::{Span, lines};
 
@@ -93,6 +93,13 @@ impl<'a> Parser<'a> {
 
     fn read_line(&mut self) {
         let bytes = self.bytes();
+        match Glance::at(bytes) {
+            Some(Glance::Encoding) => return self.encoding(bytes.trim_ascii_end().len() - 19),
+            Some(Glance::Instruction { offset, body, mnemonic }) => {
+                return self.instruction(&Statement::plain(offset, body, mnemonic));
+            }
+            None => {}
+        }
         let is_unfinished = self.line.end == self.text.len();
         match Line::read(bytes).checked_for_cut(is_unfinished && self.had_terminator) {
             Line::Blank => {}
@@ -100,10 +107,7 @@ impl<'a> Parser<'a> {
                 std::iter::successors(Some(first), |previous| previous.next_on_line(bytes))
                     .for_each(|statement| self.instruction(&statement));
             }
-            Line::Encoding(digits) => {
-                let word = control::word(&bytes[digits..]);
-                self.words.extend(word.map(|[word, _]| (self.function.instructions.len(), word)));
-            }
+            Line::Encoding(digits) => self.encoding(digits),
             Line::Unreadable(range) => {
                 self.row(RowKind::Unreadable, range);
                 let message = "looks like an instruction, and cannot be read".to_owned();
@@ -124,6 +128,11 @@ impl<'a> Parser<'a> {
                 self.row(RowKind::Directive, range.start..range.start + shown.len());
             }
         }
+    }
+
+    fn encoding(&mut self, digits: usize) {
+        let word = control::word(&self.bytes()[digits..]);
+        self.words.extend(word.map(|[word, _]| (self.function.instructions.len(), word)));
     }
 
     fn comment(&mut self, range: Range<usize>) {

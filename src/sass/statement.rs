@@ -170,6 +170,12 @@ impl Evidence {
 }
 
 impl Statement {
+    /// The statement that a glance has found.
+    pub(super) fn plain(offset: u32, body: Range<usize>, mnemonic: Range<usize>) -> Self {
+        let address = Some(Address::Offset(offset));
+        Statement { address, body, mnemonic, has_terminator: true, ..Statement::default() }
+    }
+
     /// Whether this is SASS beyond doubt, as a line of capitals in other text is not.
     pub fn is_convincing(&self, line: &[u8]) -> bool {
         self.address.is_some() && !self.has_plain_address

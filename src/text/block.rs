@@ -19,20 +19,13 @@ impl<'a> Block<'a> {
     /// memory, so both jobs are done in it for nothing.
     pub(super) fn new(offset: u64, bytes: &'a [u8], index: &'a mut Vec<u32>) -> (Self, bool) {
         let (grains, rest) = bytes.as_chunks::<GRAIN>();
-        let (mut feeds, mut styling) = (0, [0u8; 16]);
         index.resize(grains.len() + 1, 0);
-        for (grain, entry) in grains.iter().zip(&mut index[1..]) {
-            let mut lanes = [0u8; 16];
-            for row in grain.as_chunks::<16>().0 {
-                for lane in 0..16 {
-                    lanes[lane] += u8::from(row[lane] == b'\n');
-                    styling[lane] |= 0u8.wrapping_sub(is_styling(row[lane]).into());
-                }
-            }
-            feeds += u32::from(lanes.iter().sum::<u8>());
+        let has_styling = census(grains, &mut index[1..]) || rest.iter().copied().any(is_styling);
+        let mut feeds = 0;
+        for entry in index.iter_mut() {
+            feeds += *entry;
             *entry = feeds;
         }
-        let has_styling = styling != [0; 16] || rest.iter().copied().any(is_styling);
         (Block { offset, bytes, index }, has_styling)
     }
 
@@ -41,4 +34,41 @@ impl<'a> Block<'a> {
         let rest = &self.bytes[position - position % GRAIN..position];
         self.index[position / GRAIN] + count_line_feeds(rest) as u32
     }
+}
+
+/// Counts the line feeds of each grain, and says whether any has styling.
+fn census(grains: &[[u8; GRAIN]], counts: &mut [u32]) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(grains: &[[u8; GRAIN]], counts: &mut [u32]) -> bool {
+            vectorised_census(grains, counts)
+        }
+        // SAFETY: the processor has just said that it has AVX2.
+        return unsafe { with_avx2(grains, counts) };
+    }
+    vectorised_census(grains, counts)
+}
+
+#[inline(always)]
+fn vectorised_census(grains: &[[u8; GRAIN]], counts: &mut [u32]) -> bool {
+    const LANES: usize = 32;
+    let mut styling = [0u8; LANES];
+    // Several places read by turns keep more requests to memory in flight.
+    let quarter = grains.len().div_ceil(4);
+    for step in 0..quarter {
+        let mut at = step;
+        while at < grains.len() {
+            let mut feeds = [0u8; LANES];
+            for row in grains[at].as_chunks::<LANES>().0 {
+                for lane in 0..LANES {
+                    feeds[lane] += u8::from(row[lane] == b'\n');
+                    styling[lane] |= 0u8.wrapping_sub(is_styling(row[lane]).into());
+                }
+            }
+            counts[at] = feeds.iter().sum::<u8>().into();
+            at += quarter;
+        }
+    }
+    styling != [0; LANES]
 }

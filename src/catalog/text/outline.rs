@@ -8,14 +8,18 @@ use super::landmark::{Landmark, name_beside_call, name_for_address};
 use crate::sass::{Address, Glance, Heading, Line, Statement, is_function_label};
 use crate::text::{Block, line_around, lines};
 
-/// How many bytes a skim steps over at once.
-const STRIDE: usize = 32 << 10;
+/// Less than this is read line by line, and not stepped over.
+const LEAST_STRIDE: usize = 4 << 10;
 
+/// Up to here every line is read when counting, so that damage by hand is seen in any small file.
+const READ_IN_FULL: u64 = 16 << 20;
+
+/// Either way, a run of lines is taken for code when the addresses at its ends prove that it is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
-    /// Reads every line.
+    /// Counts the instructions of each function.
     Count,
-    /// Takes a run of lines for instructions when its two ends' addresses say that all are.
+    /// Only finds where functions are.
     Skim,
 }
 
@@ -78,16 +82,18 @@ impl Outline {
             Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
         let mut reader = Reader { block, outline, code: None, had_terminator: false };
         let (mut start, size) = (0, block.bytes.len());
+        let may_skim = depth == Depth::Skim || block.offset >= READ_IN_FULL;
+        // Most blocks of a large dump lie within one function; the rest are tried in halves.
+        let mut stride = size;
         while start < size {
-            let end = match depth {
-                Depth::Skim if start + STRIDE < size => {
-                    line_around(block.bytes, start + STRIDE).end
-                }
-                _ => size,
-            };
-            let piece = start..size.min(end + 1);
-            start = piece.end;
-            if depth == Depth::Count || reader.skim(piece.clone()).is_none() {
+            let piece =
+                start..size.min(line_around(block.bytes, size.min(start + stride) - 1).end + 1);
+            if may_skim && reader.skim(piece.clone(), depth).is_some() {
+                (start, stride) = (piece.end, stride * 2);
+            } else if may_skim && stride > LEAST_STRIDE {
+                stride = stride.min(piece.len()) / 2 + 1;
+            } else {
+                start = piece.end;
                 reader.read_lines(piece);
             }
         }
@@ -106,7 +112,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// Steps over a piece in which every line is code, as its count of lines proves.
-    fn skim(&mut self, piece: Range<usize>) -> Option<()> {
+    fn skim(&mut self, piece: Range<usize>, depth: Depth) -> Option<()> {
         let bytes = self.block.bytes;
         let instruction = |position: usize| {
             let range = line_around(bytes, position);
@@ -126,11 +132,18 @@ impl Reader<'_> {
         let between = (first.end < last.start).then_some([first.end + 1, last.start])?;
         let [before_first, before_last] = between.map(|at| self.block.line_feeds_before(at));
         let feeds = u64::from(before_last - before_first);
-        if u64::from(to.checked_sub(from)?) != (feeds + 1) * step {
+        let distance = to.checked_sub(from)?;
+        let has_second_word =
+            || Glance::at(&bytes[line_around(bytes, first.end + 1)]) == Some(Glance::Encoding);
+        let is_countable = from % 16 == 0 && (step == 16 || has_second_word());
+        if u64::from(distance) != (feeds + 1) * step || depth == Depth::Count && !is_countable {
             return None;
         }
         self.read_lines(piece.start..first.end + 1);
         self.outline.line_feeds += feeds;
+        let code = self
+            .extend(self.block.offset + first.start as u64..self.block.offset + last.start as u64);
+        code.instructions += (distance / 16).saturating_sub(1);
         self.read_lines(last.start..piece.end);
         Some(())
     }
