@@ -92,6 +92,11 @@ fn directive(mut cursor: Cursor) -> Option<Heading> {
             let suffix = cursor.rest().contains_str("ACCELERATORS").then_some('a');
             Some(Heading::Flags(Arch { number, suffix }))
         }
+        // CuAssembler keeps the number, and names it in a comment.
+        b"__elf_flags" if cursor.skip_past(b"Flags,") => {
+            cursor.skip_blanks();
+            arch(cursor).map(Heading::Flags)
+        }
         b"target" => arch(cursor).map(Heading::Flags),
         b"sectioninfo" if cursor.skip_past(b"SHI_REGISTERS=") => {
             cursor.decimal()?.try_into().ok().map(Heading::Registers)

@@ -17,7 +17,7 @@ enum Piece {
     #[regex(r"\[[ 0-9][-0-9A-Za-z:.,/+ ]*[:.][-0-9A-Za-z:.,/+ ]*\]")]
     Time,
     /// Markdown's quote, MSBuild's and CTest's job numbers, Docker's step.
-    #[regex(r"[0-9]*>|[0-9]+: |#[0-9]+ [0-9]+\.[0-9]+ ")]
+    #[regex(r"[0-9]*>|[0-9]{1,3}: |#[0-9]+ [0-9]+\.[0-9]+ ")]
     Margin,
     #[regex(r"\[(INFO|DEBUG|info|debug|build)\]|(INFO|DEBUG)[: ]")]
     Level,

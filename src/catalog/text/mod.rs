@@ -2,7 +2,7 @@
 //!
 //! Threads outline blocks of lines independently; a scanner joins the outlines in order.
 
-mod json;
+mod converted;
 mod landmark;
 mod origin;
 mod outline;
@@ -18,6 +18,7 @@ use anyhow::Result;
 use crate::cancel::Cancel;
 use crate::isa::{Arch, Language, Resources};
 use crate::text::{Access, Source, map_blocks};
+pub use converted::as_lines;
 pub use origin::{TextOrigin, load};
 pub use outline::{Depth, Outline};
 pub use scanner::Scanner;
@@ -45,15 +46,6 @@ pub struct Listed {
 pub enum Scanned {
     Functions(Vec<Listed>),
     Progress { done: u64, total: Option<u64> },
-}
-
-/// The source itself, or the listing that it encodes where it is not made of lines.
-pub fn as_lines(source: &Arc<Source>) -> Result<Arc<Source>> {
-    let head = source.read(0..32)?;
-    Ok(match json::is_json(&head) {
-        true => Source::from_bytes(json::listing(source)?.into_bytes()),
-        false => source.clone(),
-    })
 }
 
 /// Finds the functions in a text. Finding none is no error.

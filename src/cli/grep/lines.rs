@@ -16,7 +16,7 @@ const NAME_WIDTH: usize = 60;
 
 pub struct LinePrinter<'a> {
     pub request: &'a Request,
-    pub painter: Painter,
+    pub painter: &'a Painter,
     pub has_headings: bool,
     /// The file printed last, and whether that was inside a function.
     pub last: Option<(Arc<str>, bool)>,

@@ -7,18 +7,18 @@ use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use anstream::ColorChoice;
 use anyhow::Result;
 use serde::Serialize;
 
 use super::Outcome;
+use super::explore::open_hits;
 use super::json::write_line;
 use super::session::{Failures, stdout};
 use crate::cancel::Cancel;
 use crate::catalog::{Entry, demangle};
 use crate::config::Config;
 use crate::isa::{Arch, Language};
-use crate::render::{Line, Painter, Role};
+use crate::render::{Line, Role};
 use crate::workspace::grep::{Counterpart, Hits};
 pub use args::Args;
 use lines::{LinePrinter, describe};
@@ -28,11 +28,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     let config = Config::load()?;
     let mut workspace = args.common.workspace(inputs, &config)?;
     workspace.settings.align = args.align;
+    if args.output.explore {
+        return open_hits(workspace, &config, request, &args.format.color);
+    }
     let is_terminal = io::stdout().is_terminal();
-    let colour = if args.format.color.enabled() { ColorChoice::Always } else { ColorChoice::Never };
     let lines = LinePrinter {
         request: &request,
-        painter: Painter::for_stdout(colour, config.theme.as_deref())?,
+        painter: args.format.color.painter()?,
         has_headings: args.output.heading || is_terminal && !args.output.no_heading,
         last: None,
     };
