@@ -65,8 +65,8 @@ impl Heading {
             })
             .or_else(|| after("End of assembler dump").map(|_| Heading::End))
             .or_else(|| {
-                let value = after("\"Kernel Name\" , \"")?.rest();
-                name(value.split_str("\"").next()?).map(Heading::Function)
+                let value = after("\"Kernel Name\"")?.rest();
+                name(value.split_str("\"").nth(1)?).map(Heading::Function)
             })
             .or_else(|| after("Kernel Name").and_then(function))
     }
@@ -133,7 +133,9 @@ fn arch(mut cursor: Cursor) -> Option<Arch> {
 }
 
 fn name(text: &[u8]) -> Option<String> {
-    let text =
-        text.split_str(" //").next()?.trim_with(|c| c.is_whitespace() || c == ',' || c == '"');
+    let text = text
+        .split_str(" //")
+        .next()?
+        .trim_with(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"'));
     (!text.is_empty()).then(|| text.to_str_lossy().into_owned())
 }

@@ -89,9 +89,11 @@ fn read_from(start: Cursor) -> Line {
         }
     }
     match start.rest() {
-        [b'/', b'/' | b'*', ..] | [b'#' | b';', ..] => Line::Comment(text),
+        [b'/', b'/' | b'*', ..] | [b'#', ..] | [b';', b' ' | b';', ..] => Line::Comment(text),
         [b'.', ..] => Line::Directive(text),
-        _ => after_foreign_margin(start).unwrap_or(Line::Other(text)),
+        _ => after_foreign_margin(start)
+            .or_else(|| in_later_field(start))
+            .unwrap_or(Line::Other(text)),
     }
 }
 
@@ -104,6 +106,18 @@ fn after_foreign_margin(mut cursor: Cursor) -> Option<Line> {
         return None;
     }
     code(cursor, Statement::default()).filter(|line| !matches!(line, Line::Unreadable(_)))
+}
+
+/// In a profiler's table, a row number or a source line may come before the address.
+fn in_later_field(mut cursor: Cursor) -> Option<Line> {
+    if !matches!(cursor.peek(), b'"' | b',' | b';' | b'0'..=b'9') {
+        return None;
+    }
+    cursor.skip_past(b"0x").then_some(())?;
+    cursor.at -= 2;
+    let is_field = matches!(cursor.line[..cursor.at], [.., b',' | b';'] | [.., b',' | b';', b'"']);
+    code(cursor, Statement::default())
+        .filter(|line| is_field && matches!(line, Line::Instruction(_)))
 }
 
 /// `name:`, or a C++ signature and a colon as Compiler Explorer writes it.
@@ -132,6 +146,11 @@ fn code(start: Cursor, mut found: Statement) -> Option<Line> {
             b'=' => cursor.eat(b"=>"),
             b'*' => cursor.eat(b"*>"),
             b'[' | b'-' => control_column(&mut cursor, &mut found),
+            // A profiler's source column, without the addresses beside it.
+            b'"' if matches!(cursor.rest(), [_, b'@', ..] | [_, b' ', b' ', ..]) => {
+                found.field_end = Some(b'"');
+                cursor.eat(b"\"")
+            }
             b'0'..=b'9' | b'"' => {
                 control_column(&mut cursor, &mut found) || address_column(&mut cursor, &mut found)
             }
@@ -202,9 +221,8 @@ fn control_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
 fn address_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
     let mut next = *cursor;
     let mut row_number = next;
-    row_number.eat(b"\"");
-    if row_number.decimal().is_some() {
-        row_number.take_while(|byte| b"\", \t".contains(&byte));
+    if row_number.decimal().is_some() && matches!(row_number.peek(), b' ' | b'\t') {
+        row_number.skip_blanks();
         if row_number.rest().starts_with(b"0x") || row_number.rest().starts_with(b"0000") {
             next = row_number;
         }
@@ -239,8 +257,12 @@ fn address_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
         let offset = plus.and_then(|plus| Cursor::new(&place[plus + 1..]).decimal());
         found.symbol = start..start + plus.filter(|_| offset.is_some()).unwrap_or(place.len());
         address = Address::Absolute(value, u32::try_from(offset.unwrap_or(0)).ok());
-    } else if next.eat(b",") {
-        found.field_end = Some(if next.eat(b"\"") { b'"' } else { b',' });
+    } else if let separator @ (b',' | b';') = next.peek() {
+        next.at += 1;
+        next.skip_blanks();
+        found.field_end = Some(if next.eat(b"\"") { b'"' } else { separator });
+    } else if next.eat(b"\"") {
+        found.field_end = Some(b'"');
     } else {
         next.eat(b":");
     }

@@ -136,7 +136,7 @@ pub fn looks_like_code(cursor: Cursor, found: &Statement) -> bool {
     let has_operands = || Evidence::of(&cursor.line[found.mnemonic.end..]).has_register;
     match found.address {
         Some(Address::Absolute(_, Some(_))) => !cursor.peek().is_ascii_lowercase(),
-        Some(_) if !found.has_plain_address => true,
+        Some(_) if !found.has_plain_address || found.field_end == Some(b'"') => true,
         _ if !found.control.is_empty() => cursor.line[found.control.clone()].contains(&b'-'),
         _ => !found.mnemonic.is_empty() && is_known(cursor.line, found) && has_operands(),
     }

@@ -50,8 +50,11 @@ impl Source {
         let mut file = File::open(path)?;
         let metadata = file.metadata()?;
         let mut head = Vec::new();
-        (&mut file).take(3).read_to_end(&mut head)?;
+        (&mut file).take(if metadata.is_file() { 1024 } else { 3 }).read_to_end(&mut head)?;
         let is_utf8 = Encoding::for_bom(&head).is_none_or(|(encoding, _)| encoding == UTF_8);
+        if is_utf8 && head.contains(&b'\r') && !head.contains(&b'\n') && metadata.is_file() {
+            return Source::from_reader(CarriageReturns(io::Cursor::new(head).chain(file), 0));
+        }
         if is_utf8 && metadata.is_file() && metadata.len() > 0 {
             return Ok(Arc::new(Source(Store::File(path.to_owned(), Stamp::of(&metadata)))));
         }
@@ -176,6 +179,23 @@ impl Pipe {
         let mut spool = lock(&self.spool);
         spool.seek(SeekFrom::End(0))?;
         spool.write_all(&buffer[..count])?;
+        Ok(count)
+    }
+}
+
+/// Reads text whose lines end in a carriage return. The second field is the last byte read.
+struct CarriageReturns<R>(R, u8);
+
+impl<R: Read> Read for CarriageReturns<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        for byte in &mut buffer[..count] {
+            *byte = match (std::mem::replace(&mut self.1, *byte), *byte) {
+                (_, b'\r') => b'\n',
+                (b'\r', b'\n') => b' ',
+                (_, other) => other,
+            };
+        }
         Ok(count)
     }
 }

@@ -42,9 +42,20 @@ struct Instruction {
     extra: String,
 }
 
+/// How it starts, without blanks and with its keys in any order.
+pub const OPENINGS: [&str; 6] = [
+    r#"[{"ELF":{"#,
+    r#"[{"SM":{"#,
+    r#"[{"SchemaVersion":{"#,
+    r#"[{"Producer":"nv"#,
+    r#"[{"Description":"","#,
+    r#"[{".note.nv"#,
+];
+
 pub fn listing(json: &str) -> Result<String> {
     let (metadata, functions): (Metadata, Vec<Function>) =
-        serde_json::from_str(json).context("is not whole JSON from nvdisasm")?;
+        Deserialize::deserialize(&mut serde_json::Deserializer::from_str(json))
+            .context("is not whole JSON from nvdisasm")?;
     let Version { major, minor } = metadata.sm.version;
     let mut listing = format!("code for sm_{major}{minor}\n");
     let size = if major >= 7 { 16 } else { 8 };
