@@ -1,1 +1,39 @@
-//! Tests of binaries.
+//! Binaries as inputs, and NVIDIA's tools at work on them.
+
+#[cfg(unix)]
+mod broken_tools;
+mod containers;
+mod damage;
+mod tools;
+mod workspace;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::support::project;
+
+fn fixture(name: &str) -> String {
+    project("tests/fixtures/binaries").join(name).to_str().unwrap().to_owned()
+}
+
+/// Writes a file into a folder, making the folders on its way.
+pub fn write(folder: &tempfile::TempDir, name: &str, bytes: impl AsRef<[u8]>) -> String {
+    let path: PathBuf = folder.path().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, bytes).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+/// Some fields of each row, as words.
+pub fn words(rows: &[Value], fields: &[&str]) -> Vec<String> {
+    let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let line = |row: &Value| fields.iter().map(|field| word(&row[field])).collect::<Vec<_>>();
+    rows.iter().map(|row| line(row).join(" ")).collect()
+}
+
+/// What a run that must end with exit 2 prints on standard output and standard error.
+pub fn failure(command: &mut assert_cmd::Command) -> (String, String) {
+    let output = command.assert().code(2).get_output().clone();
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}

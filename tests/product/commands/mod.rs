@@ -1,1 +1,5 @@
-//! Tests of commands.
+//! What all commands share, `list` and `map`, and the docs that describe them.
+
+mod conventions;
+mod docs;
+mod pairing;

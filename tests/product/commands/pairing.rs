@@ -1,0 +1,90 @@
+//! Which PTX goes with which SASS.
+
+use sasslens::cancel::Cancel;
+use sasslens::catalog::Selection;
+use sasslens::workspace::Workspace;
+
+fn ptx(target: &str, names: &[&str]) -> String {
+    let functions = names.iter().map(|name| format!(".visible .entry {name}()\n{{\n ret;\n}}\n"));
+    format!(".version 8.0\n.target {target}\n.address_size 64\n{}", functions.collect::<String>())
+}
+
+fn sass(arch: &str, names: &[&str]) -> String {
+    let functions = names.iter().map(|name| format!("Function : {name}\n/*0000*/ EXIT ;\n"));
+    format!("code for {arch}\n{}", functions.collect::<String>())
+}
+
+/// Each pair as `SASS <- PTX`, by file and name.
+fn pairs(arch: Option<&str>, files: &[(&str, String)]) -> Vec<String> {
+    let mut workspace = Workspace::default();
+    files.iter().for_each(|(name, text)| workspace.add_text(name, text));
+    let (catalog, errors) = workspace.catalog(&Cancel::default());
+    assert!(errors.is_empty(), "{errors:?}");
+    let selection = Selection { kernel: None, arch: arch.map(|arch| arch.parse().unwrap()) };
+    let describe = |pair: &sasslens::catalog::Pair| {
+        let [sass, ptx] = [pair.sass, pair.ptx].map(|id| {
+            let entry = id.map(|id| catalog.entry(id));
+            entry.map_or("-".into(), |entry| format!("{}:{}", entry.module.file, entry.name))
+        });
+        format!("{sass} <- {ptx}{}", if pair.ptx_is_newer { " (newer)" } else { "" })
+    };
+    catalog.pairs(&selection).iter().map(describe).collect()
+}
+
+#[test]
+fn the_nearest_target_at_or_below_wins_and_a_newer_one_is_labelled() {
+    let files = [
+        ("k.80.ptx", ptx("sm_80", &["k"])),
+        ("k.90.ptx", ptx("sm_90", &["k"])),
+        ("k.75.sass", sass("sm_75", &["k"])),
+        ("k.89.sass", sass("sm_89", &["k"])),
+        ("k.90.sass", sass("sm_90a", &["k"])),
+    ];
+    let all = pairs(None, &files);
+    let newer = "k.75.sass:k <- k.80.ptx:k (newer)";
+    assert_eq!(all, [newer, "k.89.sass:k <- k.80.ptx:k", "k.90.sass:k <- k.90.ptx:k"]);
+    assert_eq!(pairs(Some("sm_90"), &files), all[2..]);
+}
+
+#[test]
+fn equal_names_pair_within_their_own_place_and_are_not_lent() {
+    let (source, code) = (ptx("sm_80", &["k"]), sass("sm_80", &["k"]));
+    let files = [
+        ("x/k.ptx", source.clone()),
+        ("y/k.ptx", source),
+        ("y/k.sass", code.clone()),
+        ("x/k.sass", code.clone()),
+        ("z/k.sass", code),
+    ];
+    assert_eq!(
+        pairs(None, &files),
+        ["y/k.sass:k <- y/k.ptx:k", "x/k.sass:k <- x/k.ptx:k", "z/k.sass:k <- -"]
+    );
+}
+
+#[test]
+fn a_name_that_two_modules_offer_equally_is_not_guessed() {
+    let source = ptx("sm_80", &["k"]);
+    let files = [("a.ptx", source.clone()), ("b.ptx", source), ("c.sass", sass("sm_80", &["k"]))];
+    assert_eq!(pairs(None, &files), ["- <- a.ptx:k", "- <- b.ptx:k", "c.sass:k <- -"]);
+}
+
+#[test]
+fn one_function_on_each_side_pairs_whatever_its_name() {
+    let code = ("dump.txt", sass("sm_80", &["other"]));
+    let one = pairs(None, &[("k.ptx", ptx("sm_80", &["k"])), code.clone()]);
+    assert_eq!(one, ["dump.txt:other <- k.ptx:k"]);
+    assert_eq!(pairs(None, &[("k.ptx", ptx("sm_80", &["k", "l"])), code]).len(), 3);
+}
+
+#[test]
+fn demangled_names_find_their_overload() {
+    let files = [
+        ("k.ptx", ptx("sm_80", &["_Z1fPKf", "_Z1fPi", "_Z1gPi"])),
+        ("k.txt", sass("sm_80", &["f(const float *)", "g"])),
+    ];
+    assert_eq!(
+        pairs(None, &files),
+        ["- <- k.ptx:_Z1fPi", "k.txt:f(const float *) <- k.ptx:_Z1fPKf", "k.txt:g <- k.ptx:_Z1gPi"]
+    );
+}
