@@ -1,1 +1,66 @@
-pub fn run() {}
+//! Libraries, beside cuobjdump. It needs NVIDIA's tools, rg, and the libraries in the data folder.
+
+use std::time::Instant;
+
+use sasslens::cancel::Cancel;
+use sasslens::catalog::Selection;
+use sasslens::config::Settings;
+use sasslens::workspace::{Found, Workspace};
+
+use crate::harness::{compare, data, figure, median, peak_megabytes, race, shell};
+
+pub fn run() {
+    if !data("libcurand.so").exists() {
+        return figure("Skipped", "no libcurand.so in the data folder");
+    }
+    for library in ["libcurand.so", "libnvjpeg.so", "libcublasLt.so"] {
+        if data(library).exists() {
+            let (ours, peer) =
+                (format!("$SASSLENS list {library}"), format!("cuobjdump -res-usage {library}"));
+            race(&format!("`list` of {library}"), 5, &ours, "cuobjdump -res-usage", &peer);
+        }
+    }
+    if data("libcublasLt.so").exists() {
+        let peak = peak_megabytes("$SASSLENS list libcublasLt.so");
+        figure("Peak memory of `list`, libcublasLt.so", format!("{peak} MB"));
+        first_functions("libcublasLt.so");
+    }
+
+    let kernel = "_Z20generate_seed_pseudoyyP24curandStatePhilox4_32_10";
+    cold_and_cached(
+        "One kernel's SASS, cuRAND",
+        5,
+        &format!("$SASSLENS map libcurand.so -k {kernel} --arch sm_90 --align inferred"),
+        (
+            "cuobjdump -sass -fun -arch",
+            &format!("cuobjdump -sass -fun {kernel} -arch sm_90 libcurand.so 2>&1"),
+        ),
+    );
+    cold_and_cached(
+        "`grep` over all SASS, cuRAND",
+        1,
+        "$SASSLENS grep MUFU.RCP --language sass libcurand.so",
+        ("cuobjdump -sass | rg", "cuobjdump -sass libcurand.so | rg MUFU.RCP"),
+    );
+}
+
+fn cold_and_cached(task: &str, runs: usize, ours: &str, (peer_name, peer): (&str, &str)) {
+    let peer = median(runs, || shell(peer));
+    let cold = median(runs, || shell(&format!("rm -rf \"$XDG_CACHE_HOME/sasslens\"; {ours}")));
+    compare(&format!("{task}, cold"), cold, peer_name, peer);
+    compare(&format!("{task}, cached"), median(5, || shell(ours)), peer_name, peer);
+}
+
+/// How soon the explorer's picker has something to show.
+fn first_functions(library: &str) {
+    let settings = Settings { inputs: vec![data(library)], ..Settings::default() };
+    let (workspace, cancel) = (Workspace::new(settings, Selection::default()), Cancel::default());
+    let (start, mut first) = (Instant::now(), None);
+    workspace.scan(&cancel, &mut |found| {
+        if let Found::Entries(_) = found {
+            first.get_or_insert(start.elapsed());
+            cancel.cancel();
+        }
+    });
+    figure(&format!("First functions of {library}"), format!("{:.1?}", first.expect("functions")));
+}
