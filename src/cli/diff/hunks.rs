@@ -1,0 +1,154 @@
+//! The rows that differ, in the manner of a unified diff.
+
+use crate::diff::{Change, NEW, OLD, Row, Rows};
+use crate::isa::{Control, Function};
+use crate::render::{Line, Mark, Role, counted, highlight, shown};
+use crate::text::Span;
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// Lesser changes are context.
+    pub least: Change,
+    pub context: usize,
+    pub coloured: bool,
+}
+
+const SIGNS: [(&str, Role, Mark); 2] =
+    [("-", Role::Error, Mark::Removed), ("+", Role::Good, Mark::Added)];
+
+pub fn lines(functions: [&Function; 2], rows: &Rows, style: Style) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for side in [OLD, NEW] {
+        let (function, (sign, role, _)) = (functions[side], SIGNS[side]);
+        let text = |row: &usize| shown(function.str(function.rows[*row].span));
+        lines.extend(
+            rows.declarations[side]
+                .iter()
+                .map(|row| Line::of(role, format!("{sign} {}", text(row)))),
+        );
+    }
+    let widths = functions
+        .map(|it| it.instructions.len().checked_sub(1).map_or(0, |last| place(it, last).len()));
+    let printer = Printer { functions, rows: &rows.rows, style, widths };
+    let mut end = 0;
+    for hunk in rows.hunks(style.least, style.context) {
+        lines.extend(fold(&rows.rows[end..hunk.start]));
+        end = hunk.end;
+        rows.rows[hunk].iter().for_each(|row| printer.row(row, &mut lines));
+    }
+    lines.extend(fold(&rows.rows[end..]));
+    lines
+}
+
+fn fold(rows: &[Row]) -> Option<Line> {
+    let mut text = format!("@@ {}", counted(rows.len(), "instruction"));
+    for (change, what) in
+        [(Change::Registers, "in other registers"), (Change::Scheduling, "rescheduled")]
+    {
+        match rows.iter().filter(|row| row.change == change).count() {
+            0 => {}
+            count => text += &format!(", {count} {what}"),
+        }
+    }
+    (!rows.is_empty()).then(|| Line::of(Role::Faint, text + " @@"))
+}
+
+/// The offset, or else the line.
+fn place(function: &Function, index: usize) -> String {
+    let instruction = &function.instructions[index];
+    instruction
+        .offset
+        .map_or_else(|| function.line(instruction).to_string(), |it| format!("{it:04x}"))
+}
+
+struct Printer<'a> {
+    functions: [&'a Function; 2],
+    rows: &'a [Row],
+    style: Style,
+    widths: [usize; 2],
+}
+
+impl Printer<'_> {
+    fn row(&self, row: &Row, lines: &mut Vec<Line>) {
+        let sides = [OLD, NEW].into_iter().filter_map(|side| Some((side, row.instructions[side]?)));
+        if row.change < self.style.least {
+            let line = self.places(Line::of(Role::Plain, ' '), row.instructions);
+            return lines
+                .extend(sides.last().map(|(side, index)| self.code(line, side, index, &[])));
+        }
+        for (side, index) in sides {
+            let (sign, role, _) = SIGNS[side];
+            let line = self
+                .places(Line::of(role, sign), [OLD, NEW].map(|it| (it == side).then_some(index)));
+            let line = self.code(line, side, index, &row.marks[side]);
+            lines.push(match self.remark(row, side) {
+                Some(remark) => line.with(Role::Comment, format!("  // {remark}")),
+                None => line,
+            });
+        }
+    }
+
+    fn places(&self, mut line: Line, instructions: [Option<usize>; 2]) -> Line {
+        for side in [OLD, NEW] {
+            let text = instructions[side].map(|index| place(self.functions[side], index));
+            line = line
+                .with(Role::Faint, format!(" {:>1$}", text.unwrap_or_default(), self.widths[side]));
+        }
+        line.with(Role::Plain, "  ")
+    }
+
+    fn code(&self, mut line: Line, side: usize, index: usize, marks: &[Span]) -> Line {
+        let (function, start) = (self.functions[side], line.text().len());
+        let whole = function.instructions[index].span;
+        let text = shown(function.str(whole));
+        if !self.style.coloured {
+            return line.with(Role::Plain, text);
+        }
+        highlight(&mut line, function.language, &text);
+        for &part in marks {
+            let [length, end] =
+                [part, whole.through(part)].map(|span| shown(function.str(span)).len());
+            line.mark(start + end.saturating_sub(length)..start + end, SIGNS[side].2);
+        }
+        line
+    }
+
+    /// What the text of an instruction does not show.
+    fn remark(&self, row: &Row, side: usize) -> Option<String> {
+        if let Some(other) = row.counterpart {
+            let there = place(self.functions[1 - side], self.rows[other].instructions[1 - side]?);
+            return Some(format!("moved {} {there}", if side == OLD { "to" } else { "from" }));
+        }
+        let instruction =
+            |side: usize| Some(&self.functions[side].instructions[row.instructions[side]?]);
+        let (this, other) = (instruction(side)?, instruction(1 - side)?);
+        if row.change == Change::Scheduling {
+            let (this, other) = (fields(this.control?), fields(other.control?));
+            let differing = this.into_iter().zip(other).filter(|(a, b)| a != b).map(|(it, _)| it);
+            return Some(differing.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
+        }
+        let is_hidden = row.marks.iter().all(|marks| marks.is_empty());
+        this.encoding
+            .filter(|_| is_hidden)
+            .map(|[low, high]| format!("encoded {low:#018x} {high:#018x}"))
+    }
+}
+
+fn fields(control: Control) -> [String; 6] {
+    let barriers = |what: &str, numbers: &mut dyn Iterator<Item = u8>| {
+        let numbers: Vec<_> = numbers.map(|number| number.to_string()).collect();
+        if numbers.is_empty() {
+            format!("no {what}")
+        } else {
+            format!("{what} {}", numbers.join(" "))
+        }
+    };
+    [
+        format!("stall {}", control.stall),
+        if control.yields { "yield" } else { "no yield" }.to_owned(),
+        barriers("wait", &mut control.waits()),
+        barriers("write barrier", &mut control.write_barrier.into_iter()),
+        barriers("read barrier", &mut control.read_barrier.into_iter()),
+        format!("reuse {:04b}", control.reuse_mask),
+    ]
+}

@@ -1,0 +1,156 @@
+mod hunks;
+mod report;
+
+use std::cmp::Reverse;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::ValueHint;
+use rayon::prelude::*;
+
+use super::Outcome;
+use super::options::{Common, Format};
+use super::session::{self, Failures};
+use crate::cancel::Cancel;
+use crate::config::Config;
+use crate::diff::{Change, NEW, Note, OLD, Summary, Verdict};
+use crate::isa::Arch;
+use crate::workspace::Workspace;
+use crate::workspace::diff::{Builds, Compared};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file, a folder, or - for standard input
+    #[arg(value_hint = ValueHint::AnyPath)]
+    old: PathBuf,
+    /// What to compare it with
+    #[arg(value_hint = ValueHint::AnyPath)]
+    new: PathBuf,
+    /// Verdicts that pass, such as scheduling,registers
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "VERDICTS")]
+    ignore: Vec<Verdict>,
+    /// Print the verdicts without the instructions
+    #[arg(long, conflicts_with = "json")]
+    summary: bool,
+    /// Print the verdicts as a Markdown table
+    #[arg(long, conflicts_with_all = ["json", "summary"])]
+    markdown: bool,
+    /// Also show new registers and control bits in a function that has greater changes
+    #[arg(long)]
+    all: bool,
+    /// Rows to show around each change
+    #[arg(short = 'C', long, value_name = "ROWS", default_value_t = 3)]
+    context: usize,
+    /// Compare PTX, even where there is SASS
+    #[arg(long)]
+    ptx: bool,
+    /// The architecture to take from OLD, to compare two of them
+    #[arg(long, value_name = "ARCH", requires = "new_arch", conflicts_with = "arch")]
+    old_arch: Option<Arch>,
+    /// The architecture to take from NEW
+    #[arg(long, value_name = "ARCH", requires = "old_arch")]
+    new_arch: Option<Arch>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    format: Format,
+    /// Flags for nvcc, for .cu inputs
+    #[arg(last = true, value_name = "FLAG")]
+    compiler_flags: Vec<String>,
+}
+
+impl Args {
+    fn workspace(&self, input: &Path, arch: Option<Arch>, config: &Config) -> Result<Workspace> {
+        let mut workspace = self.common.workspace(vec![input.to_owned()], config)?;
+        workspace.selection.arch = arch.or(self.common.arch);
+        workspace.settings.compiler_flags.clone_from(&self.compiler_flags);
+        Ok(workspace)
+    }
+
+    fn passes(&self, compared: &Compared) -> bool {
+        compared.verdict == Verdict::Identical || self.ignore.contains(&compared.verdict)
+    }
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let is_pipe = |path: &PathBuf| path.as_os_str() == "-";
+    ensure!(!(is_pipe(&args.old) && is_pipe(&args.new)), "-: only one side can be standard input");
+    let config = Config::load()?;
+    let workspaces = [
+        args.workspace(&args.old, args.old_arch, &config)?,
+        args.workspace(&args.new, args.new_arch, &config)?,
+    ];
+    print(workspaces, &args)
+}
+
+fn print(workspaces: [Workspace; 2], args: &Args) -> Result<Outcome> {
+    let (cancel, mut failures) = (Cancel::default(), Failures::default());
+    let (builds, errors) = Builds::open(workspaces.map(Arc::new), args.ptx, &cancel);
+    errors.iter().for_each(|error| failures.report(error));
+    if builds.sides.iter().any(|side| side.catalog.is_empty()) {
+        return Ok(Outcome::Failure);
+    }
+    if args.old_arch.is_some() {
+        for side in &builds.sides {
+            session::selected_pairs(&side.workspace, &side.catalog)?;
+        }
+    }
+    let mut all = Vec::new();
+    builds.compare(&builds.matches(&cancel)?, &cancel, |compared| {
+        if let [Note::NotLoaded(error)] = &compared.notes[..] {
+            failures.report(&anyhow!("{error}"));
+        }
+        all.push(compared);
+        Ok(())
+    })?;
+    let passes = all.iter().all(|compared| args.passes(compared));
+    let outcome = if passes { Outcome::Success } else { Outcome::Negative };
+    // A gate must fail even if its reader has seen enough.
+    let written = write(&builds, all, args, &cancel).err().map(|error| session::fail(&error));
+    Ok(outcome.max(failures.outcome()).max(written.unwrap_or(Outcome::Success)))
+}
+
+fn write(builds: &Builds, mut all: Vec<Compared>, args: &Args, cancel: &Cancel) -> Result<()> {
+    let mut out = session::stdout();
+    if args.format.json {
+        all.iter().try_for_each(|compared| report::json(&mut out, builds, compared))?;
+        return Ok(out.flush()?);
+    }
+    all.sort_by_cached_key(|compared| {
+        let gravity = match compared.verdict {
+            Verdict::Changed => (true, Verdict::Changed),
+            verdict => (false, verdict),
+        };
+        Reverse((gravity, compared.summary.as_ref().map(Summary::size)))
+    });
+    if args.markdown {
+        report::markdown(&mut out, builds, &all)?;
+        return Ok(out.flush()?);
+    }
+    let painter = args.format.color.painter()?;
+    report::table(builds, &all).iter().try_for_each(|line| painter.write(&mut out, line))?;
+    // Only what was read on both sides has a summary.
+    all.retain(|compared| !args.summary && !args.passes(compared) && compared.summary.is_some());
+    for window in all.chunks(rayon::current_num_threads() * 4) {
+        let render = |compared: &Compared| {
+            let detail = builds.detail(compared.ids, cancel)?;
+            let least = if args.all { Change::Scheduling } else { detail.rows.notable };
+            let mut lines = report::heading(builds, compared);
+            if let [Some(old), Some(new)] = [OLD, NEW].map(|side| detail.functions[side].as_deref())
+            {
+                let style =
+                    hunks::Style { least, context: args.context, coloured: painter.is_coloured() };
+                lines.extend(hunks::lines([old, new], &detail.rows, style));
+            }
+            let mut text = Vec::new();
+            lines.iter().try_for_each(|line| painter.write(&mut text, line))?;
+            Ok(text)
+        };
+        for text in window.par_iter().map(render).collect::<Vec<Result<_>>>() {
+            out.write_all(&text?)?;
+        }
+    }
+    Ok(out.flush()?)
+}

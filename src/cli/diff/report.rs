@@ -1,0 +1,202 @@
+//! The verdicts as a table, as Markdown and as JSON.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::catalog::{Entry, display_name, short_name};
+use crate::cli::json::{self, Place};
+use crate::diff::{Note, Summary, Verdict};
+use crate::isa::{Arch, Language};
+use crate::render::{Line, Role};
+use crate::text::printable;
+use crate::workspace::diff::{Builds, Compared};
+
+const NAME_WIDTH: usize = 72;
+/// A pull request's comment has a limit, and so has its reader.
+const MOST_MARKDOWN_ROWS: usize = 200;
+
+#[derive(Serialize)]
+struct Row<'a> {
+    /// The new function, or the old one if it was removed.
+    #[serde(flatten)]
+    place: Place<'a>,
+    language: Language,
+    old_file: Option<&'a str>,
+    old_module: Option<&'a str>,
+    old_function: Option<&'a str>,
+    old_arch: Option<Arch>,
+    verdict: Verdict,
+    control_compared: bool,
+    notes: &'a [Note],
+    summary: &'a Option<Summary>,
+}
+
+pub fn json(out: &mut impl Write, builds: &Builds, compared: &Compared) -> io::Result<()> {
+    let (entry, [old, new]) = (builds.entry(compared.ids), builds.entries(compared.ids));
+    let is_skipped = |note: &Note| matches!(note, Note::ControlNotCompared | Note::NotLoaded(_));
+    let old_place = old.map(Place::of);
+    let row = Row {
+        place: Place::of(entry),
+        language: entry.language,
+        old_file: old_place.map(|it| it.file),
+        old_module: old_place.and_then(|it| it.module),
+        old_function: old_place.map(|it| it.function),
+        old_arch: old_place.and_then(|it| it.arch),
+        verdict: compared.verdict,
+        control_compared: old.and(new).is_some_and(|it| it.language == Language::Sass)
+            && !compared.notes.iter().any(is_skipped),
+        notes: &compared.notes,
+        summary: &compared.summary,
+    };
+    json::write_line(out, &row)
+}
+
+/// `sm_80`, `sm_80 → sm_90` or `sm_80 PTX`
+fn architectures(builds: &Builds, compared: &Compared) -> String {
+    let entries = builds.entries(compared.ids).into_iter().flatten();
+    let mut names: Vec<_> =
+        entries.map(|it| it.arch.map_or("?".into(), |it| it.to_string())).collect();
+    names.dedup();
+    let is_ptx = builds.entry(compared.ids).language == Language::Ptx;
+    names.join(" → ") + if is_ptx { " PTX" } else { "" }
+}
+
+/// The name, after the old one if it was renamed; as spelled, if that alone tells them apart.
+fn names(builds: &Builds, compared: &Compared) -> Vec<String> {
+    let mut names: Vec<_> =
+        builds.entries(compared.ids).into_iter().flatten().map(|it| &it.name).collect();
+    names.dedup();
+    let spellings: [fn(&str) -> String; 3] =
+        [|it| short_name(it, NAME_WIDTH), |it| display_name(it).into(), str::to_owned];
+    let spelled =
+        spellings.into_iter().map(|spell| Vec::from_iter(names.iter().map(|it| spell(it))));
+    spelled.into_iter().find(|names| names.first() != names.get(1)).unwrap_or_default()
+}
+
+/// The rows worth a line: all but what is identical under the same name.
+fn listed<'a>(
+    builds: &'a Builds,
+    all: &'a [Compared],
+) -> impl Iterator<Item = &'a Compared> + Clone {
+    all.iter().filter(|compared| {
+        let [old, new] = builds.entries(compared.ids).map(|entry| entry.map(|it| &it.name));
+        compared.verdict != Verdict::Identical
+            || old != new
+            || !remarks(builds, compared).is_empty()
+    })
+}
+
+/// What holds for a whole input is said once, in `totals`.
+fn is_general(note: &Note) -> bool {
+    matches!(note, Note::ControlNotCompared | Note::RelocationsNotCompared)
+}
+
+fn remarks(builds: &Builds, compared: &Compared) -> String {
+    let mut particular = compared.clone();
+    particular.notes.retain(|note| !is_general(note));
+    match (compared.verdict, builds.entry(compared.ids).instructions) {
+        (Verdict::Added | Verdict::Removed, Some(count)) => {
+            crate::render::counted(count as usize, "instruction")
+        }
+        _ => particular.remarks(),
+    }
+}
+
+/// `12 functions: 9 identical, 3 changed`, and what was not compared.
+fn totals(all: &[Compared]) -> String {
+    let (mut verdicts, mut notes) = (BTreeMap::new(), BTreeMap::new());
+    for compared in all {
+        *verdicts.entry(compared.verdict).or_insert(0) += 1;
+        for note in compared.notes.iter().filter(|note| is_general(note)) {
+            *notes.entry(note.to_string()).or_insert(0) += 1;
+        }
+    }
+    let verdicts: Vec<_> =
+        verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    let notes: String = notes.iter().map(|(note, count)| format!("; {note} in {count}")).collect();
+    format!("{}: {}{notes}", crate::render::counted(all.len(), "function"), verdicts.join(", "))
+}
+
+fn role(verdict: Verdict) -> Role {
+    match verdict {
+        Verdict::Identical | Verdict::Added => Role::Good,
+        Verdict::Scheduling | Verdict::Registers | Verdict::Reordered => Role::Warning,
+        Verdict::Changed | Verdict::Removed => Role::Error,
+    }
+}
+
+pub fn table(builds: &Builds, all: &[Compared]) -> Vec<Line> {
+    let widths = listed(builds, all).map(|it| architectures(builds, it).chars().count());
+    let width = widths.max().unwrap_or(0);
+    let mut lines = Vec::new();
+    for compared in listed(builds, all) {
+        let line = Line::of(role(compared.verdict), format!("{:<11}", compared.verdict))
+            .with(Role::Faint, format!("{:<width$}  ", architectures(builds, compared)));
+        let indent = line.width() + 2;
+        lines.push(line.with(Role::Title, names(builds, compared).join(" → ")));
+        let remarks = Some(remarks(builds, compared)).filter(|it| !it.is_empty());
+        lines.extend(remarks.map(|it| Line::of(Role::Plain, format!("{:indent$}{it}", ""))));
+    }
+    lines.push(Line::of(Role::Plain, totals(all)));
+    lines
+}
+
+/// What stands above a function's instructions.
+pub fn heading(builds: &Builds, compared: &Compared) -> Vec<Line> {
+    let side = |(sign, entry): (&str, Option<&Entry>)| {
+        let Place { file, module, function, arch } = Place::of(entry?);
+        let module = module.map(|name| format!(" [{name}]")).unwrap_or_default();
+        let arch = arch.map(|arch| format!(" {arch}")).unwrap_or_default();
+        let place = Line::of(Role::Path, format!("{sign} {file}{module}{arch} "));
+        Some(place.with(Role::Title, display_name(function)))
+    };
+    let sides = ["---", "+++"].into_iter().zip(builds.entries(compared.ids)).filter_map(side);
+    let mut verdict = Line::of(role(compared.verdict), compared.verdict);
+    verdict.join(&Line::of(Role::Plain, compared.remarks()));
+    [Line::default()].into_iter().chain(sides).chain([verdict]).collect()
+}
+
+/// A code span that no name can leave, in a table's cell.
+fn code(text: &str) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let (fence, blank) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    let text = printable(text).replace('\\', "\\\\").replace('|', "\\|");
+    format!("{fence}{blank}{text}{blank}{fence}")
+}
+
+pub fn markdown(out: &mut impl Write, builds: &Builds, all: &[Compared]) -> io::Result<()> {
+    writeln!(out, "**{}**", totals(all))?;
+    let count = listed(builds, all).count();
+    if count > 0 {
+        writeln!(
+            out,
+            "\n| Verdict | Function | Arch | Instructions | Registers | Stack | Spills | Opcodes and notes |"
+        )?;
+        writeln!(out, "|---|---|---|--:|--:|--:|--:|---|")?;
+    }
+    for compared in listed(builds, all).take(MOST_MARKDOWN_ROWS) {
+        let names: Vec<_> = names(builds, compared).iter().map(|name| code(name)).collect();
+        let figures = compared
+            .summary
+            .as_ref()
+            .map(|it| [it.instructions, it.registers, it.stack, it.spills]);
+        let figures = figures.map(|all| all.map(|it| it.to_string())).unwrap_or_default();
+        let mix = compared.summary.iter().map(Summary::mix).filter(|mix| !mix.is_empty());
+        let notes = compared.notes.iter().filter(|note| !is_general(note)).map(Note::to_string);
+        let remarks: Vec<_> = mix.chain(notes).map(|text| code(&text)).collect();
+        let cells = [
+            compared.verdict.to_string(),
+            names.join(" → "),
+            architectures(builds, compared),
+            figures.join(" | "),
+            remarks.join(" "),
+        ];
+        writeln!(out, "| {} |", cells.join(" | "))?;
+    }
+    match count.checked_sub(MOST_MARKDOWN_ROWS) {
+        Some(rest @ 1..) => writeln!(out, "\n{rest} more are left out."),
+        _ => Ok(()),
+    }
+}
