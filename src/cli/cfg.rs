@@ -55,6 +55,12 @@ fn escaped(text: &str) -> String {
     text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }
 
+fn wrapped(mix: &Mix) -> String {
+    let text = mix.to_string();
+    let parts: Vec<_> = text.split_inclusive(", ").collect();
+    parts.chunks(4).map(<[_]>::concat).collect::<Vec<_>>().join("\\l")
+}
+
 struct Graph<'a> {
     function: &'a Function,
     flow: Flow,
@@ -100,7 +106,7 @@ impl Graph<'_> {
                 let label = format!(
                     "loop, depth {depth}, {} instructions\\l{}\\l",
                     mix.total(),
-                    escaped(&mix.to_string())
+                    wrapped(mix)
                 );
                 writeln!(
                     out,
@@ -125,7 +131,7 @@ impl Graph<'_> {
     fn label(&self, block: usize) -> Result<String> {
         let range = self.flow.cfg.blocks[block].instructions.clone();
         if self.brief {
-            let mix = escaped(&Mix::of_part(self.function, range.clone()).to_string());
+            let mix = wrapped(&Mix::of_part(self.function, range.clone()));
             return Ok(format!(
                 "{} to {}\\l{mix}\\l",
                 self.place(range.start),

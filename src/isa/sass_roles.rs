@@ -214,6 +214,12 @@ impl<'f> SassRoles<'f> {
             (_, Class::Texture) if !self.base.starts_with("SU") => {
                 self.texture_width(operand, is_write, slot)
             }
+            (_, Class::Texture)
+                if slot > 0
+                    && operand.register().is_some_and(|it| it.file == RegisterFile::Uniform) =>
+            {
+                1
+            }
             _ => self.sized(),
         }
     }
@@ -236,6 +242,7 @@ impl<'f> SassRoles<'f> {
     /// Of two result operands, the second takes the first two channels.
     fn texture_width(&self, operand: &Operand, is_write: bool, slot: usize) -> u16 {
         let channels = match self.operands.last() {
+            _ if self.base == "TLD4S" => 4,
             Some(Operand { kind: OperandKind::Integer(mask), .. }) => {
                 (mask & 0xf).count_ones() as u16
             }
@@ -255,11 +262,12 @@ impl<'f> SassRoles<'f> {
             (true, _) => channels.min(2),
             // The handle.
             _ if operand.register().is_some_and(|it| it.file == RegisterFile::Uniform) => {
-                1 + u16::from(self.function.arch.is_some_and(|arch| arch.number >= 100))
+                1 + u16::from(self.function.arch.is_some_and(|arch| arch.number >= 90))
             }
             (false, 0) if is_scattered => 1 + u16::from(sources > 2),
             (false, _) if is_scattered => 1 + u16::from(sources > 3),
             (false, 0) => self.coordinates(),
+            (false, _) if self.base == "TXD" => 2 * self.coordinates(),
             (false, _) => 1,
         }
     }

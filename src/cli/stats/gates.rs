@@ -95,7 +95,7 @@ impl Measure {
         };
         match (self, &stats.findings) {
             (Measure::Instructions, _) => counted(stats.instructions, true, ""),
-            (_, None) => (Amount::Unknown, "there is PTX and no SASS"),
+            (_, None) => (Amount::Unknown, "there is PTX and no SASS; --arch compiles it"),
             (Measure::Registers, _) => (stats.usage.registers, unstated),
             (Measure::Stack, _) => (stats.usage.stack, unstated),
             (Measure::Shared, _) => (stats.usage.shared, unstated),

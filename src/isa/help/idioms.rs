@@ -15,6 +15,7 @@ pub enum Helper {
     DoubleRoot,
     DoubleAngle,
     LongDivision,
+    ShortDivision,
     NarrowMatrix,
 }
 
@@ -29,16 +30,27 @@ impl Helper {
         let is = |mnemonic: &str| code.iter().any(|each| function.str(each.mnemonic) == mnemonic);
         let holds = |kind: OperandKind| code.iter().any(|each| has_operand(function, each, kind));
         let scales_by = |power: i32| holds(OperandKind::Float(2f64.powi(power)));
+        let makes_nan = |each: &Instruction| {
+            let text = function.str(each.span);
+            text.contains("MUFU.RSQ") && text.contains("QNAN")
+        };
         if count(Class::Call) > 0 {
             return None;
         }
+        // The leading bits of pi.
+        let has_pi = || [0xc90fdaa2, -0x36f0255e].map(OperandKind::Integer).into_iter().any(holds);
+        if count(Class::LocalStore) > 0 && has_pi() {
+            return Some(Helper::DoubleAngle);
+        }
+        // The others touch memory only to spill.
+        let is_private =
+            |class| matches!(class, Class::ConstantLoad | Class::LocalLoad | Class::LocalStore);
         if code
             .iter()
-            .any(|each| each.opcode.class.is_memory() && each.opcode.class != Class::ConstantLoad)
+            .map(|each| each.opcode.class)
+            .any(|class| class.is_memory() && !is_private(class))
         {
-            // The leading bits of pi.
-            let has_pi = [0xc90fdaa2, -0x36f0255e].map(OperandKind::Integer).into_iter().any(holds);
-            return (has_pi && count(Class::LocalStore) > 0).then_some(Helper::DoubleAngle);
+            return None;
         }
         Some(match () {
             _ if code.iter().any(|each| divisor_bits(function, each) == Some(64)) => {
@@ -50,8 +62,15 @@ impl Helper {
             _ if is("MUFU.RCP64H") && scales_by(1023) => Helper::DoubleDivision,
             _ if is("MUFU.RCP64H") && scales_by(106) => Helper::DoubleReciprocal,
             _ if is("MUFU.RSQ64H") && (scales_by(106) || scales_by(54)) => Helper::DoubleRoot,
-            _ if is("MUFU.RCP") && is("MUFU.RSQ") && has("FFMA.RP") => Helper::Division,
-            _ if is("MUFU.RCP") && has("FFMA.RP") && has("FFMA.RM") => Helper::Reciprocal,
+            _ if is("MUFU.RCP") && code.iter().any(makes_nan) => Helper::Division,
+            _ if is("MUFU.RCP") && (is("I2F.U16.RZ") || is("I2F.F32.U16.RZ")) => {
+                Helper::ShortDivision
+            }
+            _ if is("MUFU.RCP")
+                && (has("FFMA.RP") && has("FFMA.RM") || holds(OperandKind::Integer(0x1800000))) =>
+            {
+                Helper::Reciprocal
+            }
             _ if is("MUFU.RSQ") && scales_by(64) && scales_by(-32) => Helper::SquareRoot,
             _ => return None,
         })
@@ -72,6 +91,9 @@ impl Helper {
             _ if has("_mma_") => Helper::NarrowMatrix,
             _ if (has("_div_") || has("_rem_")) && (has("s64") || has("u64")) => {
                 Helper::LongDivision
+            }
+            _ if (has("_div_") || has("_rem_")) && (has("s16") || has("u16")) => {
+                Helper::ShortDivision
             }
             _ if has("_div_") && has("f64") => Helper::DoubleDivision,
             _ if has("_div_") && has("f32") => Helper::Division,
@@ -105,7 +127,7 @@ pub fn is_reciprocal(function: &Function, instruction: &Instruction) -> bool {
 /// The comparison by which `sinf`, `cosf` and `tanf` choose their long argument reduction.
 pub fn tests_for_huge_angle(function: &Function, instruction: &Instruction) -> bool {
     instruction.opcode.class == Class::Fp32
-        && has_operand(function, instruction, OperandKind::Float(105615.0))
+        && has_operand(function, instruction, OperandKind::Integer(105615))
         && function.base(instruction) == "FSETP"
 }
 

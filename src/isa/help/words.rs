@@ -59,7 +59,8 @@ pub fn summary(function: &Function, instruction: &Instruction) -> String {
 
 /// What one of an instruction's modifiers means.
 pub fn modifier(function: &Function, instruction: &Instruction, word: &str) -> Option<String> {
-    let specific = MODIFIERS.get(format!("{}.{word}", function.base(instruction)).as_str());
+    let base = function.base(instruction);
+    let specific = MODIFIERS.get(format!("{base}.{word}").as_str());
     let lower = word.to_ascii_lowercase();
     let is_matrix = instruction.opcode.class == Class::Tensor || function.language == Language::Ptx;
     (specific.map(|text| (*text).to_owned()))
@@ -67,6 +68,11 @@ pub fn modifier(function: &Function, instruction: &Instruction, word: &str) -> O
         .or_else(|| MODIFIERS.get(stem(word)).map(|text| (*text).to_owned()))
         .or_else(|| comparison(&lower))
         .or_else(|| number_type(&lower))
+        .or_else(|| {
+            OPCODES
+                .contains_key(format!("{base}.{}", stem(word)).as_str())
+                .then(|| "names the operation above".into())
+        })
 }
 
 fn shape(word: &str) -> Option<String> {

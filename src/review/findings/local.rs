@@ -2,7 +2,7 @@
 
 use super::{Finding, Kind, Subject};
 use crate::isa::help::idioms::tests_for_huge_angle;
-use crate::isa::{Class, Instruction};
+use crate::isa::{Class, Instruction, Transfer};
 use crate::review::spills::takes_frame_address;
 use crate::review::{Mention, mentions};
 
@@ -14,11 +14,20 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     }
     let has_arrays = takes_frame_address(sass);
-    let has_calls = sass.instructions.iter().any(|each| each.opcode.class == Class::Call);
-    let cause = if sass.instructions.iter().any(|each| tests_for_huge_angle(sass, each)) {
-        "; sinf, cosf and tanf keep such an array for huge angles"
+    let has_calls = sass
+        .instructions
+        .iter()
+        .any(|each| each.opcode.class == Class::Call || each.opcode.transfer == Transfer::Indirect);
+    let reads_back = subject.instructions().any(|(index, each)| {
+        each.opcode.class == Class::LocalLoad && !subject.spills.contains(index)
+    });
+    // Arguments travel on the stack when there are many, and always for `printf`.
+    let has_only_arguments =
+        has_calls && !reads_back || !has_arrays && (has_calls || sass.is_kernel == Some(false));
+    let hint = if sass.instructions.iter().any(|each| tests_for_huge_angle(sass, each)) {
+        " (sinf, cosf and tanf can bring one along)"
     } else {
-        ", as it is indexed at run time or its address is taken"
+        ""
     };
     let finding = |(index, instruction): (usize, &Instruction)| {
         let is_store = instruction.opcode.class == Class::LocalStore;
@@ -41,11 +50,13 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
             let message = format!("{verb} {what} {way} stack offset {:#x}: {why}", bytes.start);
             return Some(subject.finding(Kind::Spill, index, message));
         }
-        // What is left in a frame without arrays is arguments that travel on the stack.
-        let is_argument = !has_arrays && (has_calls || sass.is_kernel == Some(false));
+
         let verb = if is_store { "writes" } else { "reads" };
-        let message = format!("{verb} an array or struct that lives in local memory{cause}");
-        (!is_argument).then(|| subject.finding(Kind::LocalArray, index, message))
+        let message = format!(
+            "{verb} an array or struct that lives in local memory, as it is indexed \
+             at run time or its address is taken{hint}"
+        );
+        (!has_only_arguments).then(|| subject.finding(Kind::LocalArray, index, message))
     };
     subject.instructions().filter(|(_, each)| is_local(each)).filter_map(finding).collect()
 }

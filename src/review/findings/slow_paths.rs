@@ -56,6 +56,7 @@ fn explanation(helper: Helper) -> Option<&'static str> {
         Helper::LongDivision => {
             "64-bit division or remainder: this call runs about 70 instructions; 32-bit operands need none"
         }
+        Helper::ShortDivision => "16-bit division or remainder: it is done in floats, by this call",
         Helper::NarrowMatrix => return None,
     })
 }
@@ -75,7 +76,7 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
         forks.flat_map(|fork| cfg.successors(*fork)).collect();
     for (index, instruction) in subject.instructions() {
         if tests_for_huge_angle(sass, instruction) {
-            let message = "sinf, cosf or tanf: angles beyond 105615 branch to a long loop; \
+            let message = "sinf, cosf or tanf: angles beyond 105615 branch to a long reduction; \
                            __sinf, __cosf and sinpif have none";
             found.push(finding(index, message));
         }
