@@ -3,7 +3,7 @@ use std::io::IsTerminal;
 use anyhow::{Result, ensure};
 
 use super::options::Color;
-use super::session::Failures;
+use super::session::{self, Failures};
 use super::{Outcome, show};
 use crate::config::Config;
 use crate::tui::{self, Start};
@@ -26,6 +26,9 @@ const DEMO: [(&str, &str); 6] = [
     sample!("tensor.sass"),
 ];
 
+const DEMO_SOURCES: [(&str, &str); 3] =
+    [sample!("basics.cu"), sample!("numeric.cu"), sample!("tensor.cu")];
+
 #[derive(clap::Args)]
 #[group(id = "explore")]
 pub struct Args {
@@ -42,6 +45,7 @@ pub fn run(Args { show, demo }: Args) -> Result<Outcome> {
         let mut workspace = show.inputs.common.workspace(vec!["demo".into()], &config)?;
         workspace.settings.inputs.clear();
         DEMO.iter().for_each(|(name, text)| workspace.add_text(name, text));
+        DEMO_SOURCES.iter().for_each(|(name, text)| workspace.add_source(name, text));
         workspace
     } else {
         show.inputs.workspace(&config)?
@@ -70,7 +74,7 @@ pub fn open(start: Start, config: &Config, color: &Color) -> Result<Outcome> {
     let mut failures = Failures::default();
     ending.errors.iter().for_each(|error| failures.report(error));
     if let Some((workspace, catalog)) = &ending.nothing_selected {
-        ensure!(catalog.is_empty(), "no function matches {:?}", workspace.selection);
+        session::selected_pairs(workspace, catalog)?;
     }
     Ok(failures.outcome())
 }

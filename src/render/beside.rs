@@ -3,10 +3,10 @@
 use super::ties::{self, Tie};
 use super::{Arrows, At, Line, Listing, Role};
 use crate::align::Alignment;
-use crate::isa::help;
+use crate::isa::{Language, help};
 
 /// The PTX column is no wider than this; a longer row pushes the SASS aside.
-const WIDEST_PTX: usize = 72;
+const WIDEST_PTX: usize = 80;
 
 /// The rows of one language alone.
 pub fn alone(listing: &Listing) -> impl Iterator<Item = Line> {
@@ -30,9 +30,10 @@ fn row(
             false,
         ));
     }
-    let line = line.with(Role::Plain, ' ').then(&listing.code(index));
+    let line = line.with(Role::Plain, ' ').then(&listing.abridge(index, listing.code(index)));
     let decoding = || {
-        let (function, instruction) = listing.get(at?);
+        let (function, instruction) =
+            listing.get(at.filter(|_| listing.language() == Language::Sass)?);
         help::note(function, instruction, alignment.map(|alignment| &*alignment.ptx[0]))
     };
     match note.or_else(decoding) {

@@ -119,6 +119,12 @@ impl Line {
         part
     }
 
+    /// With `…` in place of a byte range of [`Line::text`].
+    pub fn elide(&self, range: Range<usize>) -> Line {
+        let rest = self.slice(range.end..self.text.len());
+        self.slice(0..range.start).with(Role::Faint, '…').then(&rest)
+    }
+
     /// The byte at which `columns` cells after the byte `from` are used up.
     fn byte_after(&self, from: usize, columns: usize) -> usize {
         let mut used = 0;

@@ -214,6 +214,19 @@ impl Listing {
         format!("{:>1$}", text.unwrap_or_default(), self.number_width)
     }
 
+    /// A PTX parameter's name starts with its function's, which can hide the part that matters.
+    pub fn abridge(&self, index: usize, code: Line) -> Line {
+        let name = self.row(index).map_or("", |(function, _)| &function.name);
+        match code
+            .text()
+            .find("_param_")
+            .filter(|&end| name.len() > 12 && code.text()[..end].ends_with(name))
+        {
+            Some(end) => code.elide(end - name.len()..end),
+            None => code,
+        }
+    }
+
     /// An item's text, highlighted.
     pub fn code(&self, index: usize) -> Line {
         let text = self.text(index);

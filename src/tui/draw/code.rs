@@ -147,7 +147,7 @@ impl Drawing<'_> {
         let traced = at.and_then(|at| self.mark_registers(&mut code, at));
         // The highlighted register is kept in sight.
         let left = traced.map_or(left, |end| left.max((end + 2).saturating_sub(room)));
-        let mut code = with_matches(code, self.app).window(left, room);
+        let mut code = listing.abridge(index, with_matches(code, self.app)).window(left, room);
         let note = at.map(|at| self.note(at)).unwrap_or_default();
         if !note.is_empty() && room >= code.width() + 2 + note.width().min(7) {
             let column = NOTE_COLUMN.min(room.saturating_sub(note.width() + 1));

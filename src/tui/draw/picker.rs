@@ -81,8 +81,13 @@ impl Table<'_> {
         if self.width >= 130 { self.width / 7 } else { 0 }
     }
 
+    fn languages_width(&self) -> usize {
+        if self.width >= 100 { 9 } else { 0 }
+    }
+
     fn titles(&self) -> Line {
-        let mut right = Line::of(Role::Faint, format!("  {:8}{:8}", "arch", "has"));
+        let mut right = Line::of(Role::Faint, format!("  {:7}", "arch"));
+        right.append(&Line::of(Role::Faint, " has").fit(self.languages_width()));
         for (title, order, width) in self.columns() {
             match order == self.picker.order {
                 true => right.push(Role::Accent, &format!("{:>width$}", format!("▾{title}"))),
@@ -102,8 +107,8 @@ impl Table<'_> {
             [true, false] => "PTX",
             _ => "SASS",
         };
-        let mut right = Line::of(Role::Special, format!("  {arch:8}"))
-            .with(Role::Faint, format!("{languages:8}"));
+        let mut right = Line::of(Role::Special, format!("  {arch:7}"));
+        right.append(&Line::of(Role::Faint, format!(" {languages}")).fit(self.languages_width()));
         for (_, order, width) in self.columns() {
             let (role, text) = match (order, figures.key(order)) {
                 (_, None) => (Role::Faint, String::new()),

@@ -1,1 +1,94 @@
-//! Tests of explorer.
+//! The real binary in a pseudo-terminal.
+#![cfg(unix)]
+
+mod browsing;
+mod inputs;
+mod looks;
+mod process;
+mod reviewing;
+mod show;
+mod terminal;
+
+use std::path::Path;
+
+use portable_pty::CommandBuilder;
+use terminal::Terminal;
+
+use crate::support::{BINARY, SCRATCH, project};
+
+const ENTER: &str = "\r";
+/// Goes back as Esc does, and cannot run together with the next key.
+const BACK: &str = "\x0f";
+const ESCAPE: &str = "\x1b";
+const DRIVER: &str = "tests/fixtures/explorer/absolute.sass";
+
+/// A program in the project's root, apart from the user's config and cache.
+fn command(program: &str, arguments: &[&str]) -> CommandBuilder {
+    let mut command = CommandBuilder::new(program);
+    command.args(arguments);
+    command.cwd(project(""));
+    command.env_clear();
+    let scratch = [("XDG_CONFIG_HOME", SCRATCH), ("XDG_CACHE_HOME", SCRATCH), ("HOME", SCRATCH)];
+    for (name, value) in
+        [("TERM", "xterm-256color"), ("PATH", "/usr/bin:/bin")].into_iter().chain(scratch)
+    {
+        command.env(name, value);
+    }
+    command
+}
+
+fn open(arguments: &[&str]) -> Terminal {
+    Terminal::start(command(BINARY, arguments), 140, 40)
+}
+
+/// One kernel of the samples, once it is aligned.
+fn sample(kernel: &str) -> Terminal {
+    let mut terminal = open(&["samples", "--align", "inferred", "-k", kernel]);
+    terminal.shows("aligned: inferred");
+    terminal
+}
+
+fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+impl Terminal {
+    /// What the pane or list with the focus has on its cursor's row.
+    fn cursor_row(&self) -> String {
+        let screen = self.screen();
+        let row = screen.lines().rev().find_map(|row| Some(row.split_once('▸')?.1)).unwrap_or("");
+        // Beyond the gutter, a rule starts the next pane.
+        let gutter = row.find(|it: char| it.is_alphanumeric()).unwrap_or(0);
+        row[gutter..].split('│').next().unwrap().trim_end().to_owned()
+    }
+
+    #[track_caller]
+    fn is_on(&mut self, text: &str) -> &mut Self {
+        self.until(&format!("the cursor on {text}"), |it| it.cursor_row().contains(text))
+    }
+
+    #[track_caller]
+    fn is_in(&mut self, function: &str) -> &mut Self {
+        self.until(function, |it| it.screen().lines().next().unwrap().contains(function))
+    }
+
+    #[track_caller]
+    fn lacks(&mut self, text: &str) -> &mut Self {
+        self.until(&format!("{text} to go"), |it| !it.screen().contains(text))
+    }
+
+    /// The column and row at which the screen first has `text`.
+    fn find(&self, text: &str) -> (u16, u16) {
+        let screen = self.screen();
+        let found = screen
+            .lines()
+            .zip(0..)
+            .find_map(|(line, row)| Some((line[..line.find(text)?].chars().count() as u16, row)));
+        found.unwrap_or_else(|| panic!("no {text} on:\n{screen}"))
+    }
+
+    fn cell(&self, text: &str) -> vt100::Cell {
+        let (column, row) = self.find(text);
+        self.parser.screen().cell(row, column).unwrap().clone()
+    }
+}

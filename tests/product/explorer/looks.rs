@@ -1,0 +1,80 @@
+//! Sizes, colours and the config file.
+
+use vt100::Color;
+
+use super::*;
+
+#[test]
+fn panes_stack_when_narrow_and_no_size_breaks_anything() {
+    let mut terminal = sample("mandelbrot");
+    assert_eq!(terminal.find("─ PTX").1, terminal.find("─ SASS").1);
+    terminal.resize(80, 24).shows("\n─ SASS").shows("\n─ PTX");
+    for (columns, rows) in [(2, 2), (3, 30), (200, 3), (12, 7), (41, 13)] {
+        terminal.resize(columns, rows).press(&format!("sjrl?j{BACK}vj{BACK}f\x1b[B\r/a\ri{BACK}|"));
+        while terminal.listen(std::time::Duration::from_millis(60)) {}
+    }
+    terminal.resize(140, 40).press("/STG\r").is_on("STG.E").press("q");
+    assert_eq!(terminal.finish(), 0);
+}
+
+fn colour_of_opcode(environment: &[(&str, &str)], background: &'static str) -> (Color, Terminal) {
+    let mut command = command(BINARY, &["samples/basics.sass"]);
+    // A remote terminal is given time to answer, which a busy test machine needs.
+    command.env("SSH_CONNECTION", "1");
+    environment.iter().for_each(|(name, value)| command.env(name, value));
+    let mut terminal = Terminal::start(command, 80, 24);
+    terminal.background = background;
+    terminal.shows("? help");
+    (terminal.cell("S2R").fgcolor(), terminal)
+}
+
+#[test]
+fn colours_suit_the_terminal() {
+    let (black, white) = ("0000/0000/0000", "ffff/ffff/ffff");
+    let brightness =
+        |background| match colour_of_opcode(&[("COLORTERM", "truecolor")], background).0 {
+            Color::Rgb(red, green, blue) => u32::from(red) + u32::from(green) + u32::from(blue),
+            other => panic!("{other:?} is not true colour"),
+        };
+    assert!(brightness(black) > brightness(white) + 100);
+    assert!(matches!(colour_of_opcode(&[], black).0, Color::Idx(16..)));
+    assert!(matches!(colour_of_opcode(&[("TERM", "xterm")], black).0, Color::Idx(..16)));
+    let (colour, terminal) = colour_of_opcode(&[("NO_COLOR", "1")], black);
+    assert_eq!(colour, Color::Default);
+    assert!(terminal.cell("0000").inverse() && !terminal.cell("0010").inverse());
+}
+
+fn with_config(config: &str) -> (Terminal, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("sasslens")).unwrap();
+    std::fs::write(folder.path().join("sasslens/config.toml"), config).unwrap();
+    let mut command = command(BINARY, &["samples"]);
+    command.env("XDG_CONFIG_HOME", folder.path());
+    (Terminal::start(command, 200, 50), folder)
+}
+
+#[test]
+fn the_example_config_sets_theme_columns_and_keys() {
+    let page = std::fs::read_to_string(project("docs/config.md")).unwrap();
+    let (mut terminal, _folder) =
+        with_config(page.split("```").nth(1).unwrap().trim_start_matches("toml"));
+    terminal
+        .shows("live registers")
+        .shows("Ctrl-p functions")
+        .press("\x10")
+        .shows("type to filter");
+}
+
+#[test]
+fn a_mistake_in_the_config_is_named() {
+    for (config, mistake) in [
+        ("theme = 'mauve'", "no theme \"mauve\""),
+        ("columns = ['lives']", "no \"lives\""),
+        ("keys.leap = ['x']", "no action \"leap\""),
+        ("keys.quit = ['Hyper-q']", "no key \"Hyper-q\""),
+    ] {
+        let (mut terminal, _folder) = with_config(config);
+        assert_eq!(terminal.finish(), 2);
+        assert!(terminal.screen().contains(mistake), "{}", terminal.screen());
+    }
+}

@@ -1,0 +1,104 @@
+//! A program in a pseudo-terminal, with a model of its screen. The benchmarks use it too.
+
+use std::io::{Read, Write};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Terminal {
+    pub child: Box<dyn Child + Send + Sync>,
+    pub parser: vt100::Parser,
+    /// All that the program has written.
+    pub output: Vec<u8>,
+    /// What it is told when it asks for the background colour, as `rrrr/gggg/bbbb`.
+    pub background: &'static str,
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    chunks: Receiver<Vec<u8>>,
+}
+
+fn size(columns: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols: columns, ..PtySize::default() }
+}
+
+impl Terminal {
+    pub fn start(command: CommandBuilder, columns: u16, rows: u16) -> Self {
+        let pair = native_pty_system().openpty(size(columns, rows)).unwrap();
+        let child = pair.slave.spawn_command(command).unwrap();
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        let (sender, chunks) = channel();
+        std::thread::spawn(move || {
+            let mut buffer = vec![0; 1 << 16];
+            while let Ok(length @ 1..) = reader.read(&mut buffer)
+                && sender.send(buffer[..length].to_vec()).is_ok()
+            {}
+        });
+        Terminal {
+            child,
+            parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0),
+            output: Vec::new(),
+            background: "0000/0000/0000",
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            chunks,
+        }
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
+        self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
+        self.master.resize(size(columns, rows)).unwrap();
+        self
+    }
+
+    /// Takes in what the program writes next. False if it ends, or is silent for `patience`.
+    pub fn listen(&mut self, patience: Duration) -> bool {
+        let Ok(chunk) = self.chunks.recv_timeout(patience) else { return false };
+        if memchr::memmem::find(&chunk, b"\x1b]11;?").is_some() {
+            self.press(&format!("\x1b]11;rgb:{}\x07\x1b[?62c", self.background));
+        }
+        self.parser.process(&chunk);
+        self.output.extend(chunk);
+        true
+    }
+
+    pub fn screen(&self) -> String {
+        self.parser.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) -> &mut Self {
+        let deadline = Instant::now() + PATIENCE;
+        while !holds(self) {
+            let is_alive = self.listen(deadline.saturating_duration_since(Instant::now()));
+            assert!(is_alive, "waited in vain for {what}:\n{}", self.screen());
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn shows(&mut self, text: &str) -> &mut Self {
+        self.until(text, |terminal| terminal.screen().contains(text))
+    }
+
+    /// Waits for the program to end, and returns its exit code.
+    pub fn finish(&mut self) -> u32 {
+        while self.listen(PATIENCE) {}
+        self.child.wait().unwrap().exit_code()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            let _ = self.child.kill();
+        }
+    }
+}
