@@ -6,8 +6,10 @@ use super::options::Color;
 use super::session::{self, Failures};
 use super::{Outcome, show};
 use crate::config::Config;
+use crate::diff::Verdict;
 use crate::tui::{self, Start};
 use crate::workspace::Workspace;
+use crate::workspace::diff::Build;
 use crate::workspace::grep::Request;
 
 /// A file of `samples/`, built in.
@@ -54,7 +56,7 @@ pub fn run(Args { show, demo }: Args) -> Result<Outcome> {
     if show.format.json || !std::io::stdout().is_terminal() {
         return show::print(workspace, &show);
     }
-    open(Start::Functions { workspace, unfolded: show.unfold }, &config, &show.format.color)
+    Ok(open(Start::Functions { workspace, unfolded: show.unfold }, &config, &show.format.color)?.0)
 }
 
 /// Opens the explorer on the list of what a search finds.
@@ -65,16 +67,16 @@ pub fn open_hits(
     color: &Color,
 ) -> Result<Outcome> {
     ensure!(std::io::stdout().is_terminal(), "--explore needs a terminal on standard output");
-    open(Start::Hits { workspace, request }, config, color)
+    Ok(open(Start::Hits { workspace, request }, config, color)?.0)
 }
 
-/// Runs the explorer, and then reports the bad inputs.
-pub fn open(start: Start, config: &Config, color: &Color) -> Result<Outcome> {
+/// Runs the explorer, and then reports the bad inputs. Also gives the verdicts of a comparison.
+pub fn open(start: Start, config: &Config, color: &Color) -> Result<(Outcome, Vec<Verdict>)> {
     let ending = tui::explore(start, config, color.enabled())?;
     let mut failures = Failures::default();
     ending.errors.iter().for_each(|error| failures.report(error));
-    if let Some((workspace, catalog)) = &ending.nothing_selected {
+    if let Some(Build { workspace, catalog }) = &ending.nothing_selected {
         session::selected_pairs(workspace, catalog)?;
     }
-    Ok(failures.outcome())
+    Ok((failures.outcome(), ending.verdicts))
 }

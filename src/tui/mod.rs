@@ -14,15 +14,16 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use ratatui::layout::Rect;
 
-use crate::catalog::Catalog;
 use crate::config::Config;
+use crate::diff::Verdict;
 use crate::render::{Depth, Rgb, Theme};
 use crate::toolchain;
 use crate::workspace::Workspace;
+use crate::workspace::diff::{Build, Builds};
 use crate::workspace::grep::Request;
 use keys::Keymap;
 use runtime::Runtime;
-use state::{App, Index, Options};
+use state::{App, Index, Options, Progress, Subjects, unscanned};
 
 /// What the explorer opens on.
 pub enum Start {
@@ -30,6 +31,8 @@ pub enum Start {
     Functions { workspace: Workspace, unfolded: bool },
     /// The list of what a search finds.
     Hits { workspace: Workspace, request: Request },
+    /// The verdicts on an old and a new build.
+    Comparison { workspaces: Box<[Workspace; 2]>, prefers_ptx: bool },
 }
 
 /// How a run of the explorer ended.
@@ -37,7 +40,9 @@ pub struct Ending {
     /// One for each bad input.
     pub errors: Vec<Arc<anyhow::Error>>,
     /// What was read, if it held no function to show.
-    pub nothing_selected: Option<(Arc<Workspace>, Catalog)>,
+    pub nothing_selected: Option<Build>,
+    /// Those that a comparison had reached.
+    pub verdicts: Vec<Verdict>,
 }
 
 /// Runs the explorer on the terminal. A signal that ends it ends the process, once all is tidy.
@@ -46,32 +51,38 @@ pub fn explore(start: Start, config: &Config, coloured: bool) -> Result<Ending> 
     let keymap = Keymap::new(&config.keys).with_context(in_config)?;
     let mut options = Options::with_columns(config.columns.as_deref()).with_context(in_config)?;
     let (width, height) = crossterm::terminal::size().context("no terminal")?;
-    let (mut workspace, request) = match start {
+    let pairs = |workspace| Subjects::Pairs(unscanned(workspace), Arc::default());
+    let (subjects, request) = match start {
         Start::Functions { workspace, unfolded } => {
             options.unfolded = unfolded;
-            (workspace, None)
+            (pairs(workspace), None)
         }
-        Start::Hits { workspace, request } => (workspace, Some(request)),
+        Start::Hits { workspace, request } => (pairs(workspace), Some(request)),
+        Start::Comparison { workspaces, prefers_ptx } => {
+            let builds = Builds { sides: workspaces.map(unscanned), prefers_ptx };
+            (Subjects::Comparisons(builds, Arc::default()), None)
+        }
     };
-    workspace.settings.interactive = true;
     toolchain::leave_signals_to_caller();
-    let mut app = App::new(
-        Index::empty(Arc::new(workspace)),
-        keymap,
-        options,
-        Rect::new(0, 0, width, height),
-    );
+    let index = Index { subjects, errors: Vec::new(), progress: Some(Progress::default()) };
+    let mut app = App::new(index, keymap, options, Rect::new(0, 0, width, height));
     app.begin();
     request.into_iter().for_each(|request| app.search_all(request));
     let mut runtime = Runtime::start(app)?;
     let depth = if coloured { Depth::of_terminal() } else { Depth::None };
     let theme = Theme::new(config.theme.as_deref(), depth, Rgb::of_terminal)?;
     let signal = runtime.run(&theme)?;
-    let Index { inputs, errors, .. } = runtime.app.index.clone();
-    let is_empty = runtime.app.index.count() == 0 && runtime.app.index.progress.is_none();
+    let index = runtime.app.index.clone();
     drop(runtime);
     if let Some(signal) = signal {
         signal_hook::low_level::emulate_default_handler(signal)?;
     }
-    Ok(Ending { errors, nothing_selected: is_empty.then_some((inputs.workspace, inputs.catalog)) })
+    let verdicts = index.comparisons().unwrap_or_default().iter().map(|it| it.verdict).collect();
+    let nothing_selected = match index.subjects {
+        Subjects::Pairs(build, pairs) if pairs.is_empty() && index.progress.is_none() => {
+            Some(build)
+        }
+        _ => None,
+    };
+    Ok(Ending { errors: index.errors, nothing_selected, verdicts })
 }

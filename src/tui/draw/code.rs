@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{Canvas, columns, pointer, short_path, with_matches};
+use super::{Canvas, columns, comparison, pointer, short_path, with_matches};
 use crate::catalog::short_name;
 use crate::isa::{Language, Target, help};
 use crate::render::ties::{self, Tie};
@@ -101,7 +101,12 @@ impl Drawing<'_> {
                     Backdrop::Cursor
                 }
                 true => Backdrop::Related,
-                false => Backdrop::None,
+                false => match &self.pane.code.differences {
+                    Some(it) if self.pane.listing().row(index).is_some() => {
+                        comparison::backdrop(it, self.side, index)
+                    }
+                    _ => Backdrop::None,
+                },
             };
             let mut line = self.row(index, is_related);
             let beyond = [(level == 0, above, '↑'), (level + 1 == height, below, '↓')];
@@ -127,7 +132,15 @@ impl Drawing<'_> {
             .then(&self.pane.code.arrows.gutter(index, has_focus.then_some(viewport.cursor)))
             .with(number, listing.number(index))
             .with(Role::Plain, ' ');
-        columns::add(&mut line, self.app, self.view, self.side, at);
+        columns::add(&mut line, self.app, self.view, self.side, index);
+        if let Some(differences) = &self.pane.code.differences {
+            line.append(&comparison::sign(
+                differences,
+                self.side,
+                index,
+                listing.row(index).is_none(),
+            ));
+        }
         if self.view.is_alignable() {
             line.append(&Tie::band(tie, is_related || is_cursor && has_focus));
         }
@@ -143,6 +156,12 @@ impl Drawing<'_> {
             let rule = "─".repeat(room.saturating_sub(code.width() + 12));
             code =
                 Line::of(Role::Faint, "── calls ").then(&code).with(Role::Rule, format!(" {rule}"));
+        }
+        let differences = self.pane.code.differences.as_ref().filter(|it| it.is_notable(index));
+        if let Some((row, at)) = differences.and_then(|it| it.row(index)).zip(at) {
+            for &span in &row.marks[self.side as usize] {
+                code.mark(listing.range_of(at, span), comparison::mark(self.side));
+            }
         }
         let traced = at.and_then(|at| self.mark_registers(&mut code, at));
         // The highlighted register is kept in sight.
@@ -196,12 +215,12 @@ impl Drawing<'_> {
     fn destination(&self, at: At) -> Option<String> {
         let (function, instruction) = self.pane.listing().get(at);
         let &[target @ Target::Address(_)] = function.targets(instruction) else { return None };
-        let catalog = &self.app.index.inputs(self.side).catalog;
-        let from = self.pane.code.entries[at.function as usize];
-        // After a reload, and until its view arrives, these ids are of another catalogue.
-        self.app.opening.is_none().then_some(())?;
+        let (catalog, from) =
+            (&self.pane.code.build.catalog, self.pane.code.entries[at.function as usize]);
         let Some(destination) = catalog.destination(from, function, target) else {
-            return Some("→ outside the listing".to_owned());
+            let is_whole = self.app.index.progress.is_none()
+                && self.app.index.build(self.side).catalog.len() == catalog.len();
+            return is_whole.then(|| "→ outside the listing".to_owned());
         };
         let name = short_name(&catalog.entry(destination.entry).name, 40);
         Some(match destination.offset {

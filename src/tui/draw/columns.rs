@@ -1,5 +1,7 @@
 //! The optional columns between a row's number and its code.
 
+use super::comparison;
+use crate::diff::Change;
 use crate::isa::{Control, Language};
 use crate::render::{At, Line, Role, figure};
 use crate::tui::state::{App, Heated, Side, View};
@@ -22,8 +24,9 @@ pub fn heat_role(share: f64) -> Role {
 }
 
 /// Each column is as wide for every row.
-pub fn add(line: &mut Line, app: &App, view: &View, side: Side, at: Option<At>) {
+pub fn add(line: &mut Line, app: &App, view: &View, side: Side, index: usize) {
     let Some(pane) = view.pane(side) else { return };
+    let at = pane.listing().instruction(index);
     let mut column =
         |width: usize, cell: Option<Line>| line.append(&cell.unwrap_or_default().fit(width));
     if let Some(heated) = view.heat.get() {
@@ -48,8 +51,28 @@ pub fn add(line: &mut Line, app: &App, view: &View, side: Side, at: Option<At>) 
         return;
     }
     let instruction = at.map(|at| pane.listing().get(at).1);
-    if app.options.control {
-        column(18, instruction.and_then(|instruction| instruction.control).map(control));
+    // Where nothing else differs, the control codes are the diff.
+    let scheduling = view
+        .differences()
+        .filter(|it| it.detail.rows.notable == Change::Scheduling && !it.starts.is_empty());
+    if app.options.control || scheduling.is_some() {
+        let other = view.pane(side.other()).filter(|_| view.differences().is_some());
+        let facing =
+            other.and_then(|it| it.listing().get(it.listing().instruction(index)?).1.control);
+        let own = instruction.and_then(|instruction| instruction.control).map(control);
+        column(
+            18,
+            own.map(|mut own| {
+                let facing = facing.map(control).unwrap_or_default();
+                let pairs = own.text().char_indices().zip(facing.text().chars());
+                let unequal: Vec<_> = pairs
+                    .filter(|((_, a), b)| a != b)
+                    .map(|((at, a), _)| at..at + a.len_utf8())
+                    .collect();
+                unequal.into_iter().for_each(|range| own.mark(range, comparison::mark(side)));
+                own
+            }),
+        );
     }
     if app.options.encoding {
         let is_long = pane.listing().main().arch.is_none_or(|arch| arch.number >= 70);

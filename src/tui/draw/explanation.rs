@@ -1,7 +1,7 @@
 //! Under the panes: the plot of live registers, and a line on the cursor's instruction.
 
-use super::Canvas;
 use super::columns::heat_role;
+use super::{Canvas, comparison};
 use crate::align::Fate;
 use crate::isa::{Language, help};
 use crate::render::ties::{self, Tie};
@@ -51,7 +51,10 @@ fn explanation(app: &App, view: &View, pane: &Pane) -> Line {
         };
     };
     let (function, instruction) = listing.get(at);
-    let mut line = link(view, function.language, at);
+    let mut line = match view.differences() {
+        Some(differences) => comparison::meaning(differences, cursor),
+        None => link(view, function.language, at),
+    };
     if let Some(traced) = pane.traced.filter(|traced| traced.at == at) {
         let verb = if traced.mention.access.is_write { "writes" } else { "reads" };
         line.join(&Line::of(Role::Accent, format!("{verb} {}", traced.mention.name(function))));

@@ -1,6 +1,6 @@
 //! The top line: what this function is, and how far to trust the links.
 
-use super::Canvas;
+use super::{Canvas, comparison};
 use crate::catalog::short_name;
 use crate::isa::Language;
 use crate::render::{Backdrop, Line, Role, counted, ties};
@@ -8,6 +8,7 @@ use crate::review::Kind;
 use crate::tui::jobs::filter::stated_usage;
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Side, Subject, View};
+use crate::workspace::diff::Compared;
 
 /// The name gives way down to this width; then other parts go.
 const NAME_WIDTH: usize = 22;
@@ -23,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
         let position = app.index.position(view.subject).filter(|_| with_position);
         let position = position.map(|position| format!("{}/{}", position + 1, app.index.count()));
         let mut line = Line::of(Role::Faint, position.unwrap_or_default());
-        line.join(&provenance(view));
+        line.join(&provenance(app, view));
         Line::of(Role::Plain, ' ').then(&line).with(Role::Plain, ' ')
     };
     let right =
@@ -47,6 +48,10 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
 fn facts(app: &App, view: &View) -> Vec<Line> {
     let arch = view.entry.arch.map_or(String::new(), |arch| arch.to_string());
     let mut facts = vec![Line::of(Role::Special, arch)];
+    if let Some(compared) = compared(app, view) {
+        facts.extend(compared.remarks().split(" · ").map(|remark| Line::of(Role::Plain, remark)));
+        return facts;
+    }
     let sass = view.pane(Side::Right).filter(|pane| pane.listing().language() == Language::Sass);
     if let Some(findings) = view.findings.get().filter(|_| sass.is_some()) {
         let spills = findings.all.iter().filter(|finding| finding.kind == Kind::Spill).count();
@@ -67,8 +72,14 @@ fn facts(app: &App, view: &View) -> Vec<Line> {
     facts
 }
 
-fn provenance(view: &View) -> Line {
-    let Subject::Pair(pair) = view.subject;
+fn compared<'a>(app: &'a App, view: &View) -> Option<&'a Compared> {
+    app.index.comparisons()?.get(app.index.position(view.subject)?)
+}
+
+fn provenance(app: &App, view: &View) -> Line {
+    let Subject::Pair(pair) = view.subject else {
+        return compared(app, view).map(|it| comparison::verdict(it.verdict)).unwrap_or_default();
+    };
     match view.alignment.get() {
         Some(alignment) => ties::provenance(alignment, pair.ptx_is_newer),
         None if !view.is_alignable() => Line::default(),

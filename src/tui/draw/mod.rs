@@ -3,6 +3,7 @@
 mod canvas;
 mod code;
 mod columns;
+mod comparison;
 mod explanation;
 mod header;
 mod menu;
@@ -35,6 +36,7 @@ pub fn frame(frame: &mut ratatui::Frame, app: &App, theme: &Theme) {
             if let Some(view) = &app.view {
                 Side::BOTH.into_iter().for_each(|side| code::draw(canvas, app, view, side));
                 source::draw(canvas, app, view);
+                comparison::draw_origins(canvas, app, view);
                 explanation::draw(canvas, app, view);
             }
             if let Mode::Menu(menu) = mode {

@@ -1,10 +1,13 @@
 //! The table of functions.
 
-use super::{Canvas, pointer, short_path};
-use crate::catalog::{Entry, display_name, short_name};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{Canvas, comparison, pointer, short_path};
+use crate::catalog::{Entry, EntryId, display_name, short_name};
 use crate::isa::Language;
 use crate::render::{Backdrop, Line, Mark, Role};
-use crate::tui::state::{App, Order, Picker, Subject, inside};
+use crate::tui::state::{App, Order, Picker, Side, Subject, inside};
 
 /// The columns after the name: a title, a width, and the narrowest screen that has room for it.
 const COLUMNS: [(&str, Order, usize, usize); 4] = [
@@ -30,12 +33,12 @@ pub fn draw(canvas: &mut Canvas, app: &App, picker: &Picker) {
     if let Some(&(done, total)) = picker.survey.get().filter(|(done, total)| done < total) {
         count.join(&Line::of(Role::Warning, format!("reading {done}/{total}")));
     }
-    canvas.input(
-        app.areas.header,
-        Line::of(Role::Accent, question),
-        &picker.input,
-        &count.with(Role::Plain, ' '),
-    );
+    let count = count.with(Role::Plain, ' ');
+    if picker.is_typing {
+        canvas.input(app.areas.header, Line::of(Role::Accent, question), &picker.input, &count);
+    } else {
+        canvas.row(app.areas.header, 0, &verdicts(app, picker), Backdrop::Bar);
+    }
     canvas.title(app.areas.body, &Line::default(), &Line::default());
     let table = Table { app, picker, width: list.width.into() };
     canvas.row(inside(app.areas.body), 0, &table.titles(), Backdrop::None);
@@ -43,19 +46,51 @@ pub fn draw(canvas: &mut Canvas, app: &App, picker: &Picker) {
         let Some(row) = picker.viewport.row_at(level, rows) else { continue };
         let Some(position) = picker.position(row, index) else { continue };
         let is_cursor = row == picker.viewport.cursor;
-        let line = pointer(is_cursor, true).then(&table.row(index.subject(position)));
+        let line = pointer(is_cursor, true).then(&table.row(position).unwrap_or_default());
         canvas.row(list, level, &line, if is_cursor { Backdrop::Cursor } else { Backdrop::None });
     }
     if rows == 0 && index.progress.is_none() && !picker.is_stale {
         canvas.lines(list, [&Line::of(Role::Faint, "No function matches")]);
     }
-    if let Some(entry) = picker.selected(index).map(|subject| table.entry(subject)) {
+    if let Some(position) = picker.position(picker.viewport.cursor, index)
+        && let Some((_, entry)) = index.listed(position, picker.language())
+    {
         let mut place = Line::of(Role::Faint, short_path(&entry.module.file, table.width * 2 / 3));
         place.join(&Line::of(Role::Faint, entry.module.name.as_deref().unwrap_or("")));
         canvas.title(details, &place, &Line::default());
-        let name = Line::of(Role::Plain, display_name(&entry.name));
-        canvas.lines(inside(details), &name.wrap(table.width.saturating_sub(2)));
+        let mut paragraphs = vec![Line::of(Role::Plain, display_name(&entry.name))];
+        if let Some(compared) = index.comparisons().map(|all| &all[position]) {
+            let old = compared.ids[0].map(|id| &index.build(Side::Left).catalog.entry(id).name);
+            let was =
+                |old: &str| Line::of(Role::Faint, "was ").with(Role::Plain, display_name(old));
+            paragraphs.extend(old.filter(|&old| *old != entry.name).map(|old| was(old)));
+            let remarks = Line::of(Role::Warning, compared.remarks());
+            paragraphs.splice(..0, (!remarks.is_empty()).then_some(remarks));
+        }
+        let lines: Vec<_> =
+            paragraphs.iter().flat_map(|it| it.wrap(table.width.saturating_sub(2))).collect();
+        canvas.lines(inside(details), &lines);
     }
+}
+
+/// How many functions have each verdict, with the one that is listed marked.
+fn verdicts(app: &App, picker: &Picker) -> Line {
+    let mut counts = BTreeMap::from([(Reverse(None), app.index.count())]);
+    for compared in app.index.comparisons().unwrap_or_default() {
+        *counts.entry(Reverse(Some(compared.verdict))).or_default() += 1;
+    }
+    let mut line = Line::default();
+    let all = counts.pop_last();
+    for (Reverse(verdict), count) in all.into_iter().chain(counts) {
+        let name = verdict.map_or(Line::of(Role::Plain, "in all"), comparison::verdict);
+        let mut tab =
+            Line::of(Role::Plain, format!(" {count} ")).then(&name).with(Role::Plain, ' ');
+        if verdict == picker.verdict {
+            tab.mark(0..tab.text().len(), Mark::Selected);
+        }
+        line.append(&tab);
+    }
+    line
 }
 
 struct Table<'a> {
@@ -65,12 +100,6 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn entry(&self, subject: Subject) -> &Entry {
-        let partner = self.picker.partner_for.and_then(|(_, language)| subject.side(language));
-        let index = &self.app.index;
-        partner.map_or(index.entry(subject), |id| index.inputs.catalog.entry(id))
-    }
-
     fn columns(&self) -> impl Iterator<Item = (&str, Order, usize)> {
         let shown = COLUMNS.iter().filter(|it| self.width >= it.3 || it.1 == self.picker.order);
         shown.map(|&(title, order, width, _)| (title, order, width))
@@ -85,7 +114,18 @@ impl Table<'_> {
         if self.width >= 100 { 9 } else { 0 }
     }
 
+    /// The width of a diff's summary.
+    fn remarks_width(&self) -> usize {
+        self.width * 2 / 5
+    }
+
     fn titles(&self) -> Line {
+        if self.app.index.comparisons().is_some() {
+            let right =
+                Line::of(Role::Faint, format!("  {:8}{:11}what differs", "arch", "verdict"));
+            return Line::of(Role::Faint, " function")
+                .spread(&right.fit(22 + self.remarks_width()), self.width);
+        }
         let mut right = Line::of(Role::Faint, format!("  {:7}", "arch"));
         right.append(&Line::of(Role::Faint, " has").fit(self.languages_width()));
         for (title, order, width) in self.columns() {
@@ -98,17 +138,34 @@ impl Table<'_> {
         Line::of(Role::Faint, " function").spread(&right.with(Role::Plain, ' '), self.width)
     }
 
-    fn row(&self, subject: Subject) -> Line {
-        let (entry, figures) =
-            (self.entry(subject), self.app.index.figures(subject, &self.app.notes));
+    fn row(&self, position: usize) -> Option<Line> {
+        let index = &self.app.index;
+        let (id, entry) = index.listed(position, self.picker.language())?;
         let arch = entry.arch.map_or(String::new(), |arch| arch.to_string());
-        let languages = match [Language::Ptx, Language::Sass].map(|it| subject.side(it).is_some()) {
+        let mut right = Line::of(Role::Special, format!("  {arch:7}"));
+        match index.comparisons().map(|all| &all[position]) {
+            Some(compared) => {
+                right.push(Role::Plain, " ");
+                right.append(&comparison::verdict(compared.verdict).fit(11));
+                right.append(&Line::of(Role::Plain, compared.remarks()).fit(self.remarks_width()));
+            }
+            None => right.append(&self.figures(index.subject(position), id, entry)),
+        }
+        let width = self.width.saturating_sub(2);
+        Some(
+            name(entry, width.saturating_sub(right.width()), self.picker.input.value())
+                .spread(&right, width),
+        )
+    }
+
+    fn figures(&self, subject: Subject, id: EntryId, entry: &Entry) -> Line {
+        let figures = self.app.notes.figures(id, entry);
+        let languages = match Side::BOTH.map(|side| subject.id(side).is_some()) {
             [true, true] => "PTX+SASS",
             [true, false] => "PTX",
             _ => "SASS",
         };
-        let mut right = Line::of(Role::Special, format!("  {arch:7}"));
-        right.append(&Line::of(Role::Faint, format!(" {languages}")).fit(self.languages_width()));
+        let mut right = Line::of(Role::Faint, format!(" {languages}")).fit(self.languages_width());
         for (_, order, width) in self.columns() {
             let (role, text) = match (order, figures.key(order)) {
                 (_, None) => (Role::Faint, String::new()),
@@ -121,10 +178,7 @@ impl Table<'_> {
             right.push(role, &format!("{text:>width$}"));
         }
         let file = short_path(&entry.module.file, self.file_width().saturating_sub(2));
-        right.append(&Line::of(Role::Faint, format!("  {file}")).fit(self.file_width()));
-        let width = self.width.saturating_sub(2);
-        name(entry, width.saturating_sub(right.width()), self.picker.input.value())
-            .spread(&right, width)
+        right.then(&Line::of(Role::Faint, format!("  {file}")).fit(self.file_width()))
     }
 }
 

@@ -74,6 +74,7 @@ fn activity(app: &App) -> Line {
     match (app.index.progress, app.reloading) {
         _ if !app.typed_ahead.is_empty() => Line::of(Role::Warning, "Working…"),
         (_, Some(again)) => progress("Reloading", again),
+        (Some(first), _) if app.index.comparisons().is_some() => progress("Comparing", first),
         (Some(first), _) => progress("Reading", first),
         _ if bad > 0 => {
             let key = app.keymap.key(Action::Problems);
@@ -91,6 +92,16 @@ fn hints(app: &App) -> Vec<(&str, &'static str)> {
     };
     match &app.mode {
         _ if app.page.is_some() => vec![("↑↓", "scroll"), (app.keymap.key(Back), "close")],
+        Mode::Picker(picker) if !picker.is_typing => keyed(&[
+            (Follow, "open"),
+            (NextPane, "by verdict"),
+            (Search, "by name"),
+            (Quit, "quit"),
+            (Help, "help"),
+        ]),
+        Mode::Picker(_) if app.index.comparisons().is_some() => {
+            keyed(&[(Follow, "open"), (Back, "clear")])
+        }
         Mode::Picker(_) => {
             let leave = if app.view.is_some() {
                 (app.keymap.key(Back), "back")
@@ -123,6 +134,12 @@ fn hints(app: &App) -> Vec<(&str, &'static str)> {
 /// The actions that suit the row under the cursor.
 fn here(app: &App) -> Vec<(Action, &'static str)> {
     let mut hints = Vec::new();
+    if app.index.comparisons().is_some() {
+        hints.extend([
+            (Action::NextRelated, "next change"),
+            (Action::NextFunction, "next function"),
+        ]);
+    }
     if app.search.is_highlighted && app.search.query.is_some() {
         hints.push((Action::NextMatch, "next"));
     }

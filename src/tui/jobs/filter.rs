@@ -12,11 +12,13 @@ use rustc_hash::FxHashMap;
 use super::Reporter;
 use crate::cancel::Cancel;
 use crate::catalog::{Entry, EntryId, Pair, display_name};
+use crate::diff::{Summary, Verdict};
 use crate::flow::Flow;
 use crate::isa::{Language, Resources};
 use crate::review::{Amount, Usage, findings};
-use crate::tui::state::{Index, Inputs, Order, Subjects};
+use crate::tui::state::{Index, Order, Side, Subjects};
 use crate::workspace::Effort;
+use crate::workspace::diff::Build;
 
 /// What the picker shows of a function beyond its name.
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ pub struct Figures {
 /// What has been learnt about the entries of one scan, shared with jobs.
 #[derive(Default)]
 pub struct Notes {
-    /// What typing is matched against, by entry.
+    /// What typing is matched against.
     labels: Mutex<Vec<Box<str>>>,
     figures: RwLock<FxHashMap<EntryId, Figures>>,
 }
@@ -74,6 +76,7 @@ pub struct Filter {
     pub order: Order,
     /// Only subjects that have this language.
     pub language: Option<Language>,
+    pub verdict: Option<Verdict>,
 }
 
 /// A fuzzy match this far below the best is chance, which a sort must not put on top.
@@ -83,22 +86,38 @@ impl Filter {
     /// The positions of the subjects that pass, in order; `None` if cancelled.
     pub fn apply(&self, index: &Index, notes: &Notes, cancel: &Cancel) -> Option<Vec<u32>> {
         let positions = (0..index.count() as u32).filter(|&position| {
-            let subject = index.subject(position as usize);
-            self.language.is_none_or(|language| subject.side(language).is_some())
+            let verdict = index.comparisons().map(|all| all[position as usize].verdict);
+            index.listed(position as usize, self.language).is_some()
+                && self.verdict.is_none_or(|wanted| verdict == Some(wanted))
         });
         let mut scored: Vec<_> = positions.map(|position| (position, 0)).collect();
         if !self.text.trim().is_empty() {
             scored = self.score(&scored, index, notes, cancel)?;
             scored.par_sort_by_key(|&(_, score)| Reverse(score));
         }
-        if self.order != Order::Name {
+        if self.order != Order::Name || index.comparisons().is_some() {
             let best = scored.first().map_or(0, |&(_, score)| score);
             scored.retain(|&(_, score)| score as f32 >= best as f32 * CHANCE);
             scored.sort_by_cached_key(|&(position, _)| {
-                Reverse(index.figures(index.subject(position as usize), notes).key(self.order))
+                Reverse(self.weight(index, notes, position as usize))
             });
         }
         Some(scored.into_iter().map(|(position, _)| position).collect())
+    }
+
+    /// The greatest comes first.
+    fn weight(
+        &self,
+        index: &Index,
+        notes: &Notes,
+        position: usize,
+    ) -> Option<(Option<Verdict>, u64)> {
+        if let Some(compared) = index.comparisons().map(|all| &all[position]) {
+            let size = compared.summary.as_ref().map_or(0, Summary::size);
+            return Some((Some(compared.verdict.min(Verdict::Changed)), size));
+        }
+        let (id, entry) = index.listed(position, None)?;
+        Some((None, notes.figures(id, entry).key(self.order)?.into()))
     }
 
     fn score(
@@ -109,19 +128,26 @@ impl Filter {
         cancel: &Cancel,
     ) -> Option<Vec<(u32, u32)>> {
         let mut labels = notes.labels.lock().unwrap_or_else(PoisonError::into_inner);
-        while labels.len() < index.label_count() && !cancel.is_cancelled() {
-            let next = labels.len()..index.label_count().min(labels.len() + 4096);
-            labels.par_extend(next.into_par_iter().map(|number| index.label(number).into()));
+        // Pairs are numbered by entry and comparisons by position: neither changes as more arrive.
+        let (catalog, comparisons) = (&index.build(Side::Right).catalog, index.comparisons());
+        let count = comparisons.map_or(catalog.len(), <[_]>::len);
+        let entry = |number: usize| match comparisons {
+            Some(_) => index.entry(index.subject(number)),
+            None => catalog.entry(EntryId(number as u32)),
+        };
+        while labels.len() < count && !cancel.is_cancelled() {
+            let next = labels.len()..count.min(labels.len() + 4096);
+            labels.par_extend(next.into_par_iter().map(|number| label(entry(number))));
         }
         let labels = &**labels;
         let pattern = Pattern::parse(&self.text, CaseMatching::Smart, Normalization::Smart);
         let scratch = || (Matcher::new(Config::DEFAULT), Vec::new());
         let score = |(matcher, buffer): &mut (Matcher, Vec<char>), &(position, _): &(u32, u32)| {
             cancel.check().ok()?;
-            let subject = index.subject(position as usize);
-            let label = Utf32Str::new(labels.get(subject.label_number(self.language))?, buffer);
-            let is_pasted =
-                self.text.starts_with('_') && index.entry(subject).name.contains(&self.text);
+            let (id, entry) = index.listed(position as usize, self.language)?;
+            let number = if comparisons.is_some() { position } else { id.0 };
+            let label = Utf32Str::new(labels.get(number as usize)?, buffer);
+            let is_pasted = self.text.starts_with('_') && entry.name.contains(&self.text);
             Some((position, if is_pasted { u32::MAX } else { pattern.score(label, matcher)? }))
         };
         let scored = candidates.par_iter().map_init(scratch, score).flatten_iter().collect();
@@ -130,16 +156,15 @@ impl Filter {
 }
 
 /// The text that typing in the picker is matched against.
-pub fn label(entry: &Entry) -> String {
+fn label(entry: &Entry) -> Box<str> {
     let arch = entry.arch.map_or(String::new(), |arch| arch.to_string());
-    format!("{} {arch}", display_name(&entry.name))
+    format!("{} {arch}", display_name(&entry.name)).into()
 }
 
 /// Reads the SASS functions for which `order` has no figure yet. Sends how many are done, of how
 /// many.
 pub fn survey(index: &Index, notes: &Notes, order: Order, reporter: &Reporter<(usize, usize)>) {
-    let Subjects::Pairs(pairs) = &index.subjects;
-    let Inputs { workspace, catalog } = &index.inputs;
+    let Subjects::Pairs(Build { workspace, catalog }, pairs) = &index.subjects else { return };
     let lacks = |id| notes.figures(id, catalog.entry(id)).key(order).is_none();
     let pairs: Vec<_> = pairs.iter().copied().filter(|pair| pair.sass.is_some_and(lacks)).collect();
     let cancel = &reporter.cancel;

@@ -8,8 +8,9 @@ use crate::catalog::{Destination, EntryId};
 use crate::isa::{Function, Target};
 use crate::render::{Item, Line, Role};
 use crate::search::Query;
-use crate::tui::state::{Choice, Code, Elsewhere, Inputs, Matches, Spot};
+use crate::tui::state::{Choice, Code, Elsewhere, Matches, Spot};
 use crate::workspace::Workspace;
+use crate::workspace::diff::Build;
 use crate::workspace::grep::Request;
 
 /// Nobody reads further, and a narrower search is quicker than trying.
@@ -34,7 +35,15 @@ fn remark(role: Role, text: impl std::fmt::Display) -> Vec<Choice> {
     vec![Choice::Text(Line::of(role, text), None)]
 }
 
-pub fn everywhere(workspace: &Workspace, request: &Request, reporter: &Reporter<Vec<Choice>>) {
+pub fn everywhere(
+    workspaces: &[Arc<Workspace>],
+    request: &Request,
+    reporter: &Reporter<Vec<Choice>>,
+) {
+    workspaces.iter().for_each(|workspace| grep(workspace, request, reporter));
+}
+
+fn grep(workspace: &Workspace, request: &Request, reporter: &Reporter<Vec<Choice>>) {
     let mut room = MOST_HITS;
     workspace.grep(request, &reporter.cancel, &mut |hits| {
         match hits {
@@ -66,8 +75,8 @@ pub fn everywhere(workspace: &Workspace, request: &Request, reporter: &Reporter<
 }
 
 /// The branches and calls in the other functions of a module that land at `wanted`.
-pub fn references(inputs: &Inputs, wanted: Destination, reporter: &Reporter<Vec<Choice>>) {
-    let Inputs { workspace, catalog } = inputs;
+pub fn references(build: &Build, wanted: Destination, reporter: &Reporter<Vec<Choice>>) {
+    let Build { workspace, catalog } = build;
     let callee = catalog.entry(wanted.entry);
     let leads_there = |id: EntryId, function: &Function, target: &Target| {
         !matches!(target, Target::Instruction(_))

@@ -2,36 +2,76 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-
 use super::Reporter;
 use crate::align::{Alignment, Method};
 use crate::cancel::Cancel;
 use crate::catalog::{EntryId, Pair};
-use crate::isa::Function;
 use crate::render::{Listing, highlighted_source, plain_source};
 use crate::review::{Review, Usage};
-use crate::tui::state::{Analysis, Code, Index, Inputs, SourceText, Subject, View};
+use crate::tui::state::{
+    Analysis, Code, Differences, Index, Side, SourceText, Subject, Subjects, View,
+};
+use crate::workspace::diff::{Build, Detail};
 use crate::workspace::{Effort, Workspace};
 
 /// Both sides of a subject. One that fails to load leaves its error in its pane.
 pub fn view(index: &Index, subject: Subject, unfolded: bool, cancel: &Cancel) -> View {
-    let Subject::Pair(pair) = subject;
-    let Inputs { workspace, catalog } = &index.inputs;
-    let code = |loaded: Result<Vec<(EntryId, Arc<Function>)>>| {
-        let (entries, functions) = loaded?.into_iter().unzip();
-        Ok(Code::new(index.inputs.clone(), entries, Listing::new(functions, unfolded)))
+    let sides = match (&index.subjects, subject) {
+        (Subjects::Comparisons(builds, _), Subject::Comparison(ids)) => {
+            match builds.detail(ids, cancel) {
+                Ok(detail) => {
+                    let sides =
+                        Side::BOTH.map(|side| Some((index.build(side).clone(), subject.id(side)?)));
+                    compared(sides, Arc::new(detail), unfolded).map(|code| code.map(Ok))
+                }
+                Err(error) => [None, Some(Err(error))],
+            }
+        }
+        _ => Side::BOTH.map(|side| {
+            let build @ Build { workspace, catalog } = index.build(side);
+            let id = subject.id(side)?;
+            let loaded = match side {
+                Side::Left => workspace.callees(catalog, id, cancel),
+                Side::Right => workspace.load(catalog, id, cancel).map(|sass| vec![(id, sass)]),
+            };
+            Some(loaded.map(|loaded| {
+                let (entries, functions) = loaded.into_iter().unzip();
+                Arc::new(Code::new(build.clone(), entries, Listing::new(functions, unfolded)))
+            }))
+        }),
     };
-    let ptx = pair.ptx.map(|id| code(workspace.callees(catalog, id, cancel)));
-    let load = |id| workspace.load(catalog, id, cancel).map(|function| vec![(id, function)]);
-    let sass = pair.sass.map(|id| code(load(id)));
-    View::new(subject, index.entry(subject).clone(), [ptx, sass], unfolded)
+    View::new(subject, index.entry(subject).clone(), sides, unfolded)
+}
+
+type Sides = [Option<Arc<Code>>; 2];
+
+fn compared(sides: [Option<(Build, EntryId)>; 2], detail: Arc<Detail>, unfolded: bool) -> Sides {
+    let (differences, mut items) = Differences::new(detail, unfolded);
+    let differences = Arc::new(differences);
+    [0, 1].map(|side| {
+        let ((build, id), function) =
+            sides[side].clone().zip(differences.detail.functions[side].clone())?;
+        let listing = Listing::of_items(vec![function], std::mem::take(&mut items[side]));
+        Some(Arc::new(Code {
+            differences: Some(differences.clone()),
+            ..Code::new(build, vec![id], listing)
+        }))
+    })
 }
 
 /// The same functions with other rows folded.
-pub fn relist(code: &Code, unfolded: bool) -> Arc<Code> {
-    let listing = Listing::new(code.listing.functions.clone(), unfolded);
-    Code::new(code.inputs.clone(), code.entries.clone(), listing)
+pub fn relist(sides: Sides, unfolded: bool) -> Sides {
+    match sides.iter().flatten().find_map(|code| code.differences.clone()) {
+        Some(differences) => {
+            let sides = sides.map(|code| code.map(|code| (code.build.clone(), code.entries[0])));
+            compared(sides, differences.detail.clone(), unfolded)
+        }
+        None => sides.map(|code| {
+            let code = code?;
+            let listing = Listing::new(code.listing.functions.clone(), unfolded);
+            Some(Arc::new(Code::new(code.build.clone(), code.entries.clone(), listing)))
+        }),
+    }
 }
 
 pub fn analysis(code: &Code) -> Arc<Analysis> {
@@ -41,7 +81,7 @@ pub fn analysis(code: &Code) -> Arc<Analysis> {
 
 /// Sends what can be had at once, then an exact alignment if a rebuild gives one.
 pub fn alignments(sass: &Code, pair: Pair, reporter: &Reporter<Arc<Alignment>>) {
-    let Inputs { workspace, catalog } = &sass.inputs;
+    let Build { workspace, catalog } = &sass.build;
     let align = |effort| {
         workspace.align(catalog, pair, sass.listing.main(), effort, &reporter.cancel).ok().flatten()
     };

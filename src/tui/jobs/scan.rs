@@ -5,47 +5,99 @@ use std::time::{Duration, Instant};
 
 use super::Reporter;
 use crate::catalog::Catalog;
-use crate::tui::state::{Index, Inputs, Progress, Subjects};
+use crate::tui::state::{Index, Progress, Subjects};
+use crate::workspace::diff::{Build, Builds, Compared};
 use crate::workspace::{Found, Workspace};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(80);
 /// A compiler writes a file in many pieces; it is read again once it has been left alone so long.
 const QUIET: Duration = Duration::from_millis(150);
 
-/// Sends the index as it grows, and last of all with no `progress`.
-pub fn scan(workspace: &Arc<Workspace>, reporter: &Reporter<Index>) {
-    let index = |catalog: &Catalog, errors: &[Arc<anyhow::Error>], progress| Index {
-        inputs: Inputs { workspace: workspace.clone(), catalog: catalog.clone() },
-        subjects: Subjects::Pairs(catalog.pairs(&workspace.selection).into()),
-        errors: errors.to_vec(),
-        progress,
-    };
-    let (mut catalog, mut errors) = (Catalog::default(), Vec::new());
-    let (mut progress, mut sent) = (Progress::default(), 0);
-    let mut due = Instant::now();
-    workspace.scan(&reporter.cancel, &mut |found| {
-        match found {
-            Found::Entries(entries) => catalog.extend(entries),
-            Found::Progress { done, total } => progress = Progress { done, total },
-            Found::Error(error) => errors.push(Arc::new(error)),
-        }
+/// Sends an index as it grows, no more often than is worth the cost.
+struct Publisher<'a> {
+    reporter: &'a Reporter<Index>,
+    errors: Vec<Arc<anyhow::Error>>,
+    due: Instant,
+}
+
+impl Publisher<'_> {
+    fn offer(&mut self, progress: Option<Progress>, subjects: impl FnOnce() -> Subjects) {
         let now = Instant::now();
-        // The first functions are sent at once: a slow pipe may bring no more for a long time.
-        if now >= due || sent == 0 && !catalog.is_empty() {
-            reporter.send(index(&catalog, &errors, Some(progress)));
-            sent = catalog.len();
+        if now >= self.due || progress.is_none() {
+            self.reporter.send(Index {
+                subjects: subjects(),
+                errors: self.errors.clone(),
+                progress,
+            });
             // Pairing takes longer as the index grows; it is kept to a fifth of the time.
-            due = Instant::now() + SHORTEST_PAUSE.max(now.elapsed() * 4);
+            self.due = Instant::now() + SHORTEST_PAUSE.max(now.elapsed() * 4);
         }
+    }
+}
+
+/// Reads the inputs of `earlier` afresh. The last index that it sends has no `progress`.
+pub fn scan(earlier: &Subjects, reporter: &Reporter<Index>) {
+    let publisher = Publisher { reporter, errors: Vec::new(), due: Instant::now() };
+    match earlier {
+        Subjects::Pairs(build, _) => pairs(&build.workspace, publisher),
+        Subjects::Comparisons(builds, _) => comparisons(builds, publisher),
+    }
+}
+
+fn pairs(workspace: &Arc<Workspace>, mut publisher: Publisher) {
+    let subjects = |catalog: &Catalog| {
+        let pairs = catalog.pairs(&workspace.selection).into();
+        Subjects::Pairs(Build { workspace: workspace.clone(), catalog: catalog.clone() }, pairs)
+    };
+    let (mut catalog, mut progress) = (Catalog::default(), Progress::default());
+    workspace.scan(&publisher.reporter.cancel, &mut |found| {
+        match found {
+            Found::Entries(entries) => {
+                // The first functions are sent at once: a slow pipe may bring no more for long.
+                if catalog.is_empty() {
+                    publisher.due = Instant::now();
+                }
+                catalog.extend(entries);
+            }
+            Found::Progress { done, total } => progress = Progress { done, total },
+            Found::Error(error) => publisher.errors.push(Arc::new(error)),
+        }
+        publisher.offer(Some(progress), || subjects(&catalog));
     });
-    reporter.send(index(&catalog, &errors, None));
+    publisher.offer(None, || subjects(&catalog));
+}
+
+fn comparisons(earlier: &Builds, mut publisher: Publisher) {
+    let cancel = &publisher.reporter.cancel;
+    let workspaces = earlier.sides.each_ref().map(|side| side.workspace.clone());
+    let (builds, errors) = Builds::open(workspaces, earlier.prefers_ptx, cancel);
+    publisher.errors.extend(errors.into_iter().map(Arc::new));
+    let subjects = |all: &[Compared]| Subjects::Comparisons(builds.clone(), all.into());
+    let mut all = Vec::new();
+    if builds.sides.iter().all(|side| !side.catalog.is_empty()) {
+        let outcome = builds.matches(cancel).and_then(|matches| {
+            builds.compare(&matches, cancel, |compared| {
+                all.push(compared);
+                let progress =
+                    Progress { done: all.len() as u64, total: Some(matches.len() as u64) };
+                publisher.offer(Some(progress), || subjects(&all));
+                Ok(())
+            })
+        });
+        publisher.errors.extend(outcome.err().map(Arc::new));
+    }
+    publisher.offer(None, || subjects(&all));
 }
 
 /// Reports each time that the inputs have changed. Where they cannot be watched it ends, and
 /// there is still the key that reloads.
-pub fn watch(workspace: &Workspace, reporter: &Reporter<()>) {
+pub fn watch(workspaces: &[Arc<Workspace>], reporter: &Reporter<()>) {
     let (sender, changes) = mpsc::channel();
-    let Ok(_watcher) = workspace.watch(move || sender.send(()).unwrap_or(())) else { return };
+    let watch = |(workspace, sender): (&Arc<Workspace>, mpsc::Sender<()>)| {
+        workspace.watch(move || sender.send(()).unwrap_or(())).ok()
+    };
+    let _watches: Vec<_> =
+        workspaces.iter().zip(std::iter::repeat(sender)).filter_map(watch).collect();
     while changes.recv().is_ok() {
         while changes.recv_timeout(QUIET).is_ok() {}
         reporter.send(());

@@ -37,6 +37,8 @@ pub struct Areas {
     pub panes: [Rect; 2],
     pub source: Rect,
     pub plot: Rect,
+    /// In a diff, the PTX of the cursor's row.
+    pub origins: Rect,
     /// The line that explains the cursor's instruction.
     pub explanation: Rect,
     pub menu: Rect,
@@ -48,6 +50,7 @@ pub struct Wanted {
     pub panes: [bool; 2],
     pub source: bool,
     pub plot: bool,
+    pub origins: bool,
     /// Rows of a menu.
     pub menu: Option<usize>,
     /// `None` for the source.
@@ -81,6 +84,7 @@ impl Areas {
             None if rest.height > PANE_HEIGHT => {
                 areas.explanation = take_bottom(&mut rest, 1);
                 areas.plot = take_bottom(&mut rest, wanted.plot.into());
+                areas.origins = take_bottom(&mut rest, wanted.origins.into());
             }
             None => {}
         }

@@ -1,43 +1,43 @@
-//! The functions that there are to open.
+//! What there is to open: the functions of the inputs, or the comparisons of two builds.
 
 use std::sync::Arc;
 
 use super::{Place, Side, Spot};
 use crate::catalog::{Catalog, Entry, EntryId, Pair};
+use crate::diff::Match;
 use crate::isa::Language;
-use crate::tui::jobs::filter::{self, Figures, Notes};
 use crate::workspace::Workspace;
-
-/// A workspace with a snapshot of its catalogue.
-#[derive(Clone)]
-pub struct Inputs {
-    pub workspace: Arc<Workspace>,
-    pub catalog: Catalog,
-}
+use crate::workspace::diff::{Build, Builds, Compared};
 
 /// What one view shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
     Pair(Pair),
+    Comparison(Match),
 }
 
 impl Subject {
-    pub fn side(self, language: Language) -> Option<EntryId> {
-        let Subject::Pair(pair) = self;
-        if language == Language::Ptx { pair.ptx } else { pair.sass }
+    /// The entry in one pane.
+    pub fn id(self, side: Side) -> Option<EntryId> {
+        match self {
+            Subject::Pair(pair) => [pair.ptx, pair.sass][side as usize],
+            Subject::Comparison(ids) => ids[side as usize],
+        }
     }
 
-    /// The number of its [`Index::label`], or of that of one of its sides.
-    pub fn label_number(self, language: Option<Language>) -> usize {
-        let Subject::Pair(pair) = self;
-        language.and_then(|language| self.side(language)).unwrap_or(pair.main()).0 as usize
+    /// The side, and its entry, that names the subject.
+    pub fn main(self) -> (Side, EntryId) {
+        let mut sides = [Side::Right, Side::Left].into_iter();
+        sides.find_map(|side| Some((side, self.id(side)?))).expect("a subject has a side")
     }
 }
 
 #[derive(Clone)]
 pub enum Subjects {
     /// In the order of their main entries.
-    Pairs(Arc<[Pair]>),
+    Pairs(Build, Arc<[Pair]>),
+    /// Positions stay the same as more are judged.
+    Comparisons(Builds, Arc<[Compared]>),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,7 +49,6 @@ pub struct Progress {
 /// What a scan has found so far. A clone is cheap.
 #[derive(Clone)]
 pub struct Index {
-    pub inputs: Inputs,
     pub subjects: Subjects,
     /// One for each bad input.
     pub errors: Vec<Arc<anyhow::Error>>,
@@ -57,87 +56,124 @@ pub struct Index {
     pub progress: Option<Progress>,
 }
 
+/// A workspace that has yet to be scanned.
+pub fn unscanned(mut workspace: Workspace) -> Build {
+    workspace.settings.interactive = true;
+    Build { workspace: Arc::new(workspace), catalog: Catalog::default() }
+}
+
 impl Index {
-    pub fn empty(workspace: Arc<Workspace>) -> Self {
-        let inputs = Inputs { workspace, catalog: Catalog::default() };
-        let subjects = Subjects::Pairs(Arc::default());
-        Index { inputs, subjects, errors: Vec::new(), progress: Some(Progress::default()) }
+    pub fn build(&self, side: Side) -> &Build {
+        match &self.subjects {
+            Subjects::Pairs(build, _) => build,
+            Subjects::Comparisons(builds, _) => &builds.sides[side as usize],
+        }
+    }
+
+    /// One, or the old and the new.
+    pub fn workspaces(&self) -> Vec<Arc<Workspace>> {
+        let mut all = Vec::from(Side::BOTH.map(|side| self.build(side).workspace.clone()));
+        all.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        all
+    }
+
+    /// `None` unless this is a diff.
+    pub fn comparisons(&self) -> Option<&[Compared]> {
+        match &self.subjects {
+            Subjects::Pairs(..) => None,
+            Subjects::Comparisons(_, all) => Some(all),
+        }
     }
 
     pub fn count(&self) -> usize {
         match &self.subjects {
-            Subjects::Pairs(pairs) => pairs.len(),
+            Subjects::Pairs(_, pairs) => pairs.len(),
+            Subjects::Comparisons(_, all) => all.len(),
         }
     }
 
     pub fn subject(&self, position: usize) -> Subject {
         match &self.subjects {
-            Subjects::Pairs(pairs) => Subject::Pair(pairs[position]),
+            Subjects::Pairs(_, pairs) => Subject::Pair(pairs[position]),
+            Subjects::Comparisons(_, all) => Subject::Comparison(all[position].ids),
         }
+    }
+
+    fn all(&self) -> impl Iterator<Item = Subject> {
+        (0..self.count()).map(|position| self.subject(position))
     }
 
     /// The entry that names a subject.
     pub fn entry(&self, subject: Subject) -> &Entry {
-        match subject {
-            Subject::Pair(pair) => self.inputs.catalog.entry(pair.main()),
-        }
+        let (side, id) = subject.main();
+        self.build(side).catalog.entry(id)
     }
 
-    pub fn figures(&self, subject: Subject, notes: &Notes) -> Figures {
-        let Subject::Pair(pair) = subject;
-        notes.figures(pair.main(), self.entry(subject))
-    }
-
-    /// Labels are numbered so that they stay the same as the index grows.
-    pub fn label_count(&self) -> usize {
-        self.inputs.catalog.len()
-    }
-
-    pub fn label(&self, number: usize) -> String {
-        filter::label(self.inputs.catalog.entry(EntryId(number as u32)))
+    fn entry_on(&self, subject: Subject, side: Side) -> Option<&Entry> {
+        Some(self.build(side).catalog.entry(subject.id(side)?))
     }
 
     pub fn position(&self, subject: Subject) -> Option<usize> {
-        match (&self.subjects, subject) {
-            (Subjects::Pairs(pairs), Subject::Pair(pair)) => {
-                pairs.binary_search_by_key(&pair.main(), |each| each.main()).ok()
+        match &self.subjects {
+            Subjects::Pairs(_, pairs) => {
+                pairs.binary_search_by_key(&subject.main().1, |it| it.main()).ok()
             }
+            Subjects::Comparisons(..) => self.all().position(|each| each == subject),
         }
     }
 
-    pub fn inputs(&self, _side: Side) -> &Inputs {
-        &self.inputs
-    }
-
     /// The subject that shows an entry on one side.
-    pub fn subject_of(&self, _side: Side, id: EntryId) -> Option<Subject> {
-        Some(Subject::Pair(self.inputs.catalog.pair_of(id)))
-    }
-
-    pub fn place_like(&self, entry: &Entry, spot: Spot) -> Option<Place> {
-        Some(Place::new(self.subject_like(entry)?, Side::of(entry.language), spot))
+    pub fn subject_of(&self, side: Side, id: EntryId) -> Option<Subject> {
+        match &self.subjects {
+            Subjects::Pairs(build, _) => Some(Subject::Pair(build.catalog.pair_of(id))),
+            Subjects::Comparisons(..) => self.all().find(|subject| subject.id(side) == Some(id)),
+        }
     }
 
     /// The same function for each architecture, oldest first.
     pub fn architectures(&self, subject: Subject) -> Vec<Subject> {
-        let Subject::Pair(pair) = subject;
-        self.inputs.catalog.architectures(pair).into_iter().map(Subject::Pair).collect()
+        if let Subject::Pair(pair) = subject {
+            let pairs = self.build(Side::Right).catalog.architectures(pair);
+            return pairs.into_iter().map(Subject::Pair).collect();
+        }
+        let name = &self.entry(subject).name;
+        let mut namesakes: Vec<_> = self.all().filter(|&it| self.entry(it).name == *name).collect();
+        namesakes.sort_by_key(|&each| self.entry(each).arch);
+        namesakes
     }
 
-    /// The subject that shows the likest of an entry that another scan found.
-    pub fn subject_like(&self, other: &Entry) -> Option<Subject> {
-        let catalog = &self.inputs.catalog;
-        let namesakes = catalog.named(&other.name);
-        let likest = namesakes
-            .filter(|&id| catalog.entry(id).language == other.language)
-            .min_by_key(|&id| {
-                let own = catalog.entry(id);
-                (
-                    own.module.file != other.module.file,
-                    own.arch != other.arch,
-                    own.module != other.module,
-                )
-            });
-        self.subject_of(Side::Right, likest?)
+    /// A spot in the function that is likest to an entry which another scan found.
+    pub fn place_like(&self, other: &Entry, spot: Spot) -> Option<Place> {
+        let unlikeness = |own: &Entry| {
+            (
+                own.module.file != other.module.file,
+                own.arch != other.arch,
+                own.module != other.module,
+            )
+        };
+        let (subject, side) = match &self.subjects {
+            Subjects::Pairs(Build { catalog, .. }, _) => {
+                let namesakes = catalog.named(&other.name).map(|id| (id, catalog.entry(id)));
+                let alike = namesakes.filter(|(_, own)| own.language == other.language);
+                let (id, _) = alike.min_by_key(|(_, own)| unlikeness(own))?;
+                (Subject::Pair(catalog.pair_of(id)), Side::of(other.language))
+            }
+            Subjects::Comparisons(..) => {
+                let sides = self.all().flat_map(|it| [(it, Side::Right), (it, Side::Left)]);
+                let entries =
+                    sides.filter_map(|place| Some((place, self.entry_on(place.0, place.1)?)));
+                let alike = entries
+                    .filter(|(_, it)| (&it.name, it.language) == (&other.name, other.language));
+                alike.min_by_key(|(_, own)| unlikeness(own))?.0
+            }
+        };
+        Some(Place::new(subject, side, spot))
+    }
+
+    /// The entry by which the picker lists a position: that of `language`, if one is wanted.
+    pub fn listed(&self, position: usize, language: Option<Language>) -> Option<(EntryId, &Entry)> {
+        let subject = self.subject(position);
+        let side = language.map_or(subject.main().0, Side::of);
+        subject.id(side).zip(self.entry_on(subject, side))
     }
 }

@@ -1,5 +1,6 @@
 //! All that the explorer knows. `update` changes it and `draw` only reads it.
 
+mod differences;
 mod layout;
 mod library;
 mod mode;
@@ -15,8 +16,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crossterm::event::KeyEvent;
+pub use differences::Differences;
 pub use layout::{Areas, Arrangement, THREE_PANES, Wanted, inside};
-pub use library::{Index, Inputs, Progress, Subject, Subjects};
+pub use library::{Index, Progress, Subject, Subjects, unscanned};
 pub use mode::{Choice, Elsewhere, Menu, MenuKind, Mode, Page, Prompt, Question};
 pub use options::Options;
 pub use picker::{Order, Picker};
@@ -91,6 +93,7 @@ pub struct App {
 
 impl App {
     pub fn new(index: Index, keymap: Keymap, options: Options, screen: Rect) -> Self {
+        let picker = Picker { is_provisional: true, ..Picker::new(&index, &options) };
         App {
             keymap,
             options,
@@ -106,7 +109,7 @@ impl App {
             opening: None,
             history: History::default(),
             search: Search::default(),
-            mode: Mode::Picker(Picker { is_provisional: true, ..Picker::default() }),
+            mode: Mode::Picker(picker),
             page: None,
             notice: None,
             typed_ahead: VecDeque::new(),
@@ -119,8 +122,8 @@ impl App {
 
     /// Whether what the user last asked for is still to come.
     pub fn is_waiting(&self) -> bool {
-        let is_starting = matches!(&self.mode, Mode::Picker(picker) if picker.is_provisional);
-        self.opening.is_some() || !self.typed_ahead.is_empty() || is_starting
+        let is_picking = matches!(&self.mode, Mode::Picker(it) if it.is_provisional || it.is_stale);
+        self.opening.is_some() || !self.typed_ahead.is_empty() || is_picking
     }
 
     pub fn overlay(&self) -> Option<&Arc<Overlay>> {

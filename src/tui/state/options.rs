@@ -1,6 +1,6 @@
 use anyhow::{Result, bail};
 
-use super::Arrangement;
+use super::{Arrangement, Order};
 
 /// What the user has turned on or off.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,6 +11,8 @@ pub struct Options {
     /// Which of the overlay's columns is shown; one past the last is none.
     pub heat: usize,
     pub unfolded: bool,
+    /// What the picker was last sorted by.
+    pub order: Order,
     /// `None` leaves these to the size of the screen.
     pub source: Option<bool>,
     pub arrangement: Option<Arrangement>,

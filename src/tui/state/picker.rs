@@ -1,7 +1,8 @@
 use tui_input::Input;
 
-use super::{Index, Subject, Viewport};
+use super::{Index, Options, Subject, Viewport};
 use crate::catalog::EntryId;
+use crate::diff::Verdict;
 use crate::isa::Language;
 use crate::tui::jobs::{Derived, Task};
 
@@ -25,7 +26,13 @@ impl Order {
 #[derive(Default)]
 pub struct Picker {
     pub input: Input,
+    /// Letters go into the text. The list of a diff starts without, so that they are keys.
+    pub is_typing: bool,
     pub order: Order,
+    /// In a diff: the only verdict to list.
+    pub verdict: Option<Verdict>,
+    /// The position to select once the rows are known.
+    pub wanted: Option<usize>,
     /// The function that a partner is being picked for, and the language that this must have.
     pub partner_for: Option<(EntryId, Language)>,
     /// Positions in the index; `None` for all of them in order.
@@ -43,6 +50,15 @@ pub struct Picker {
 }
 
 impl Picker {
+    pub fn new(index: &Index, options: &Options) -> Self {
+        let is_typing = index.comparisons().is_none();
+        Picker { is_typing, order: options.order, is_stale: true, ..Picker::default() }
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        self.partner_for.map(|(_, language)| language)
+    }
+
     pub fn rows(&self, index: &Index) -> usize {
         self.matches.as_ref().map_or(index.count(), |matches| matches.len())
     }

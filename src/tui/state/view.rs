@@ -5,31 +5,33 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{Inputs, Place, Side, SourcePane, Spot, Subject, Viewport};
+use super::{Differences, Place, Side, SourcePane, Spot, Subject, Viewport};
 use crate::align::Alignment;
 use crate::catalog::{Entry, EntryId};
 use crate::isa::{Function, Language, SourceLocation};
-use crate::render::{Arrows, At, Listing, ties};
+use crate::render::{Arrows, At, Item, Listing, ties};
 use crate::review::overlay::{Heat, Values};
 use crate::review::{Finding, Mention, Review, Usage};
 use crate::tui::jobs::{Derived, Task};
+use crate::workspace::diff::Build;
 
 /// What a code pane shows.
 pub struct Code {
-    pub inputs: Inputs,
+    pub build: Build,
     /// One for each function of the listing.
     pub entries: Vec<EntryId>,
     pub listing: Listing,
     pub arrows: Arrows,
+    pub differences: Option<Arc<Differences>>,
 }
 
 impl Code {
-    pub fn new(inputs: Inputs, entries: Vec<EntryId>, listing: Listing) -> Arc<Self> {
-        Arc::new(Code { inputs, entries, arrows: Arrows::of(&listing), listing })
+    pub fn new(build: Build, entries: Vec<EntryId>, listing: Listing) -> Self {
+        Code { build, entries, arrows: Arrows::of(&listing), listing, differences: None }
     }
 
     pub fn entry(&self) -> &Entry {
-        self.inputs.catalog.entry(self.entries[0])
+        self.build.catalog.entry(self.entries[0])
     }
 }
 
@@ -88,6 +90,8 @@ pub struct Pane {
     pub related: Vec<usize>,
     pub traced: Option<Traced>,
     pub analysis: Derived<Arc<Analysis>>,
+    /// In a diff, where the PTX has no pane: what this side's SASS came from.
+    pub origins: Derived<Arc<Alignment>>,
 }
 
 impl Pane {
@@ -133,6 +137,8 @@ pub struct View {
     pub unfolded: bool,
     /// The panes' code with other rows folded.
     pub relisting: Option<Task<[Option<Arc<Code>>; 2]>>,
+    /// A place in a fold, to be shown once that has opened.
+    pub awaited: Option<Place>,
     pub alignment: Derived<Arc<Alignment>>,
     pub findings: Derived<Arc<Findings>>,
     pub heat: Derived<Heated>,
@@ -149,13 +155,16 @@ impl View {
         let failures =
             sides.each_ref().map(|side| Some(format!("{:#}", side.as_ref()?.as_ref().err()?)));
         let panes = sides.map(|side| {
-            let (code, viewport) = (side?.ok()?, Viewport::default());
+            let code = side?.ok()?;
+            let first_change = code.differences.as_ref().and_then(|it| it.starts.first().copied());
+            let viewport = Viewport { cursor: first_change.unwrap_or(0), ..Viewport::default() };
             Some(Pane {
                 code,
                 viewport,
                 related: Vec::new(),
                 traced: None,
                 analysis: Derived::default(),
+                origins: Derived::default(),
             })
         });
         View {
@@ -168,6 +177,7 @@ impl View {
             source: SourcePane::default(),
             unfolded,
             relisting: None,
+            awaited: None,
             alignment: Derived::default(),
             findings: Derived::default(),
             heat: Derived::default(),
@@ -189,7 +199,14 @@ impl View {
     }
 
     pub fn side_name(&self, side: Side) -> &'static str {
-        ["PTX", "SASS"][side as usize]
+        match self.subject {
+            Subject::Pair(_) => ["PTX", "SASS"][side as usize],
+            Subject::Comparison(_) => ["Old", "New"][side as usize],
+        }
+    }
+
+    pub fn differences(&self) -> Option<&Differences> {
+        self.active()?.code.differences.as_deref()
     }
 
     /// The PTX that the SASS is paired with.
@@ -205,6 +222,7 @@ impl View {
     /// Cancels the slow work on a view that is being left.
     pub fn pause(&mut self) {
         self.alignment.pause();
+        self.panes.iter_mut().flatten().for_each(|pane| pane.origins.pause());
     }
 
     pub fn is_focused(&self, side: Side) -> bool {
@@ -230,6 +248,10 @@ impl View {
                 (Some(index), None) => pane.viewport.jump_to(index, rows),
                 (None, _) => {}
             }
+            let is_folded =
+                found.is_some_and(|it| matches!(pane.listing().items()[it], Item::Fold(1.., _)));
+            let is_exact = !matches!(place.spot, Spot::Like { .. }) && place.level.is_none();
+            self.awaited = (is_folded && is_exact).then(|| place.clone());
             if found.is_some() {
                 (self.side, self.in_source) = (place.side, false);
             }
@@ -241,9 +263,9 @@ impl View {
     pub fn sources(&self, side: Side, at: At) -> &[SourceLocation] {
         let Some(pane) = self.pane(side) else { return &[] };
         let (function, instruction) = pane.listing().get(at);
-        match self.alignment.get() {
-            Some(alignment) if side == Side::Right => alignment.sources(function, at.index()),
-            _ => function.sources(instruction),
+        match pane.origins.get().or(self.alignment.get().filter(|_| side == Side::Right)) {
+            Some(alignment) => alignment.sources(function, at.index()),
+            None => function.sources(instruction),
         }
     }
 
@@ -253,7 +275,8 @@ impl View {
             return self.link_to_source();
         }
         let Some(pane) = self.active() else { return };
-        let (side, at, level) = (self.side, pane.instruction(), pane.viewport.level());
+        let (side, at, viewport) = (self.side, pane.instruction(), pane.viewport);
+        let level = viewport.level();
         let language = pane.listing().language();
         let (mut own, mut others) = (Vec::new(), Vec::new());
         if let Some((alignment, at)) = self.alignment.get().zip(at) {
@@ -270,6 +293,10 @@ impl View {
         if let Some(other) = self.pane_mut(side.other()) {
             other.relate(others);
             other.level_with(level);
+            if other.code.differences.is_some() {
+                other.viewport = Viewport { height: other.viewport.height, ..viewport };
+                other.related = vec![viewport.cursor];
+            }
         }
         let chain = at.map_or(Vec::new(), |at| self.sources(side, at).to_vec());
         self.source.follow(chain, level);

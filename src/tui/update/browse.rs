@@ -91,6 +91,13 @@ impl App {
         for pane in self.view_mut()?.panes.iter_mut().flatten() {
             was_lit |= pane.traced.take().is_some();
         }
+        if self.history.back.is_empty()
+            && !was_lit
+            && self.index.comparisons().is_some_and(|all| all.len() > 1)
+        {
+            self.pick();
+            return Ok(());
+        }
         self.retrace(true).or_else(|refusal| if was_lit { Ok(()) } else { Err(refusal) })
     }
 
@@ -121,6 +128,7 @@ impl App {
         let longest = shown.map(|row| self.row_text(row).len()).max().unwrap_or(0);
         let limit = longest.saturating_sub(2 * SCROLL_STEP as usize).max(viewport.left);
         self.focused()?.0.left = viewport.left.saturating_add_signed(by).min(limit);
+        self.view_mut()?.link();
         Ok(())
     }
 

@@ -1,11 +1,13 @@
 //! Following control flow, and crossing between the panes.
 
 use super::{Outcome, ready};
+use crate::align::Fate;
 use crate::catalog::{Destination, short_name};
 use crate::flow::EdgeKind;
 use crate::isa::{Language, Target, Transfer};
 use crate::render::{At, Item, ties};
 use crate::tui::jobs::find;
+use crate::tui::keys::Action;
 use crate::tui::state::{App, Choice, MenuKind, Pane, Place, Side, Spot, View};
 
 impl App {
@@ -23,7 +25,10 @@ impl App {
             self.options.unfolded = true;
             return Ok(());
         }
-        let (_, _, at) = self.instruction()?;
+        let at = match self.instruction() {
+            Err(_) if view.differences().is_some() => return self.cross_diff(),
+            found => found?.2,
+        };
         let (function, instruction) = pane.listing().get(at);
         let mut local: Vec<_> = function.local_targets(instruction).collect();
         match (function.targets(instruction), instruction.opcode.transfer) {
@@ -38,7 +43,7 @@ impl App {
                 local = jumps.map(|edge| cfg.blocks[edge.to].instructions.start).collect();
             }
             ([], Transfer::Indirect | Transfer::Call) => {
-                let cross = self.keymap.key(crate::tui::keys::Action::NextPane);
+                let cross = self.keymap.key(Action::NextPane);
                 return Err(format!(
                     "Its destinations are in a register or a table that the input lacks; {cross} crosses"
                 )
@@ -59,7 +64,7 @@ impl App {
     fn destination(&self, view: &View, pane: &Pane, at: At, target: Target) -> Outcome<Place> {
         let (function, _) = pane.listing().get(at);
         let from = pane.code.entries[at.function as usize];
-        let catalog = &self.index.inputs(view.side).catalog;
+        let catalog = &self.index.build(view.side).catalog;
         let Some(Destination { entry, offset }) = catalog.destination(from, function, target)
         else {
             let name = match target {
@@ -88,6 +93,9 @@ impl App {
     /// Moves the focus to what the cursor's instruction came from, or became.
     fn cross(&mut self) -> Outcome {
         let (view, pane, at) = self.instruction()?;
+        if view.differences().is_some() {
+            return self.cross_diff();
+        }
         let is_ptx = pane.listing().language() == Language::Ptx;
         let lone = if is_ptx {
             "There is no SASS for this function"
@@ -95,26 +103,48 @@ impl App {
             "There is no PTX for this function"
         };
         let other = view.pane(view.side.other()).ok_or(lone)?;
-        if view.is_alignable() {
-            let alignment = ready(&view.alignment)?;
-            if other.related.is_empty() {
-                return Err(match is_ptx {
-                    true if *ties::fate(alignment, at) == crate::align::Fate::Removed => {
-                        "It was removed: nothing that the SASS does depends on it"
-                    }
-                    true => "No SASS is known to come from this",
-                    false => "No PTX is known for this",
-                }
-                .into());
+        let alignment = ready(&view.alignment)?;
+        if other.related.is_empty() {
+            return Err(match is_ptx.then(|| ties::fate(alignment, at)) {
+                Some(Fate::Removed) => "It was removed: nothing that the SASS does depends on it",
+                Some(_) => "No SASS is known to come from this",
+                None => "No PTX is known for this",
             }
+            .into());
         }
         self.jump(view.place(view.side.other(), Spot::of(other.listing(), other.viewport.cursor)));
+        Ok(())
+    }
+
+    /// Moves the focus to the other half of the row, wherever that has moved to.
+    fn cross_diff(&mut self) -> Outcome {
+        let (view, pane) = self.pane()?;
+        let (cursor, side) = (pane.viewport.cursor, view.side.other());
+        if let Some((side, index)) = view.differences().and_then(|it| it.moved_to(cursor)) {
+            return self.jump_to(side, At::main(index));
+        }
+        let other = view.pane(side).ok_or("Only one build has this function")?;
+        self.jump(view.place(side, Spot::of(other.listing(), cursor)));
+        Ok(())
+    }
+
+    fn step_change(&mut self, by: isize) -> Outcome {
+        let (view, pane) = self.pane()?;
+        let starts = view.differences().map(|it| &it.starts).filter(|starts| !starts.is_empty());
+        let starts = starts.ok_or("No row differs")?;
+        let (position, _) = step(starts, pane.viewport.cursor, by);
+        let notice = format!("Change {} of {}", position + 1, starts.len());
+        self.go(view.place(view.side, Spot::of(pane.listing(), starts[position])));
+        self.say(notice);
         Ok(())
     }
 
     /// Goes on to the next of the SASS that one PTX instruction or source line became.
     pub(super) fn step_related(&mut self, by: isize) -> Outcome {
         let view = self.view_mut()?;
+        if view.differences().is_some() && !view.in_source {
+            return self.step_change(by);
+        }
         let level = view.active().map_or(0, |pane| pane.viewport.level());
         let side = if view.in_source { view.side } else { Side::Right };
         let pane = view.pane_mut(side).filter(|pane| !pane.related.is_empty());
@@ -151,7 +181,7 @@ impl App {
         if choices.is_empty() && !is_reachable_from_outside {
             return Err(format!("Nothing jumps to {}", listing.address(wanted)).into());
         }
-        let inputs = self.index.inputs(view.side).clone();
+        let inputs = self.index.build(view.side).clone();
         let destination = Destination {
             entry: pane.code.entries[at.function as usize],
             offset: listing.get(wanted).1.offset.map(u64::from),

@@ -50,7 +50,7 @@ impl App {
     }
 
     fn address(&self, view: &View, address: u64) -> Option<Place> {
-        let catalog = &self.index.inputs(view.side).catalog;
+        let catalog = &self.index.build(view.side).catalog;
         let found = catalog.at_address(address).next()?;
         self.index.place_like(catalog.entry(found.entry), Spot::Offset(found.offset?))
     }
@@ -68,7 +68,7 @@ impl App {
         here.map(|(side, _)| view.place(*side, spot.clone())).or_else(|| {
             let (side, pane) = panes.first()?;
             let file = &pane.code.entry().module.file;
-            let entries = self.index.inputs(*side).catalog.entries();
+            let entries = self.index.build(*side).catalog.entries();
             let starts = entries.filter_map(|(_, entry)| match &entry.origin {
                 Origin::Text(origin) if entry.module.file == *file => {
                     Some((origin.first_line(), entry))
@@ -89,7 +89,7 @@ impl App {
             }
             None => (text, Spot::Instruction(At::main(0))),
         };
-        let catalog = &self.index.inputs(view.side).catalog;
+        let catalog = &self.index.build(view.side).catalog;
         let mangled = format!("{}{name}", name.len());
         let is_called = |spelling: &str| {
             spelling == name

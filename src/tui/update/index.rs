@@ -4,19 +4,21 @@ use std::sync::Arc;
 
 use crate::render::{Line, Role};
 use crate::tui::jobs::{Derived, Effect, scan};
-use crate::tui::state::{App, Index, Mode, Picker, Place, Progress, Side, Spot, Subject, View};
+use crate::tui::state::{
+    App, Index, Mode, Picker, Place, Progress, Side, Spot, Subject, Subjects, View,
+};
 
 impl App {
     /// Starts the first scan, and the watch for changes.
     pub fn begin(&mut self) {
         self.scan();
-        let workspace = self.index.inputs.workspace.clone();
-        self.watching = Some(self.effects.spawn(move |job| scan::watch(&workspace, job)));
+        let workspaces = self.index.workspaces();
+        self.watching = Some(self.effects.spawn(move |job| scan::watch(&workspaces, job)));
     }
 
     fn scan(&mut self) {
-        let workspace = self.index.inputs.workspace.clone();
-        self.scanning = Some(self.effects.spawn(move |job| scan::scan(&workspace, job)));
+        let earlier = self.index.subjects.clone();
+        self.scanning = Some(self.effects.spawn(move |job| scan::scan(&earlier, job)));
     }
 
     pub(super) fn reload(&mut self) {
@@ -39,14 +41,16 @@ impl App {
             None => {}
         }
         if self.index.progress.is_none() && self.overlay.is_due() {
-            let inputs = self.index.inputs.clone();
+            let subjects = self.index.subjects.clone();
             self.overlay.start(&mut self.effects, move |job| {
-                if let Some(overlay) = inputs.workspace.overlay(&inputs.catalog).transpose() {
+                if let Subjects::Pairs(build, _) = subjects
+                    && let Some(overlay) = build.workspace.overlay(&build.catalog).transpose()
+                {
                     job.send(overlay.map(Arc::new).map_err(|error| format!("{error:#}")));
                 }
             });
         }
-        if let Some(note) = self.index.inputs.workspace.take_notes().pop() {
+        if let Some(note) = self.index.build(Side::Right).workspace.take_notes().pop() {
             self.say(note);
         }
         if self.overlay.poll()
@@ -61,12 +65,15 @@ impl App {
         if let Mode::Picker(picker) = &mut self.mode {
             picker.is_behind = true;
             picker.survey.outdate();
-            picker.is_provisional &= self.index.count() <= self.screen.height.into();
+            let most =
+                if self.index.comparisons().is_some() { 1 } else { self.screen.height.into() };
+            picker.is_provisional &= self.index.count() <= most;
         }
         let is_complete = self.index.progress.is_none();
         // A lone PTX file is shown while it is being compiled.
         let is_lone_ptx = self.index.count() > 0
-            && matches!(&self.index.inputs.workspace.settings.inputs[..], [only] if only.extension().is_some_and(|it| it == "ptx"));
+            && self.index.comparisons().is_none()
+            && matches!(&self.index.build(Side::Right).workspace.settings.inputs[..], [only] if only.extension().is_some_and(|it| it == "ptx"));
         if !is_complete && !is_lone_ptx {
             return;
         }
@@ -81,7 +88,7 @@ impl App {
         let opening = self.opening.as_ref().map(|opening| opening.place.clone());
         if let Some(place) = opening.or(self.view.as_ref().map(View::here))
             && let Subject::Pair(pair) = place.subject
-            && let whole = self.index.inputs.catalog.pair_of(pair.main())
+            && let whole = self.index.build(Side::Right).catalog.pair_of(pair.main())
             && whole != pair
             && (pair.ptx.is_none() || pair.sass.is_none())
         {
@@ -99,7 +106,8 @@ impl App {
         }
         let earlier = std::mem::replace(&mut self.index, index);
         let carried = |place: &Place| {
-            let subject = self.index.subject_like(earlier.entry(place.subject))?;
+            let subject =
+                self.index.place_like(earlier.entry(place.subject), Spot::Unchanged)?.subject;
             Some(Place { subject, ..place.clone() })
         };
         for places in [&mut self.history.back, &mut self.history.forward] {
@@ -110,17 +118,18 @@ impl App {
                 let near = pane.viewport.cursor;
                 Spot::Like { text: pane.listing().text(near).to_owned(), near }
             });
-            Some(Place { subject: self.index.subject_like(&view.entry)?, spot, ..view.here() })
+            let subject = self.index.place_like(&view.entry, Spot::Unchanged)?.subject;
+            Some(Place { subject, spot, ..view.here() })
         });
         (self.notes, self.overlay, self.search.hits) = (Arc::default(), Derived::default(), None);
         (self.opening, self.search.from) = (None, None);
         self.sources.values_mut().for_each(Derived::outdate);
         self.recent.clear();
         self.mode = match std::mem::take(&mut self.mode) {
-            Mode::Picker(Picker { input, order, .. }) => {
-                Mode::Picker(Picker { input, order, is_stale: true, ..Picker::default() })
+            Mode::Picker(Picker { input, verdict, .. }) => {
+                Mode::Picker(Picker { input, verdict, ..Picker::new(&self.index, &self.options) })
             }
-            _ if here.is_none() => Mode::Picker(Picker::default()),
+            _ if here.is_none() => Mode::Picker(Picker::new(&self.index, &self.options)),
             _ => Mode::Browse,
         };
         match here {

@@ -1,10 +1,11 @@
 //! Going to places, in this function or another, and back again.
 
 use super::Outcome;
+use crate::diff::Verdict;
 use crate::isa::Language;
 use crate::render::{At, ties};
 use crate::tui::jobs::open;
-use crate::tui::state::{App, Mode, Opening, Pane, Picker, Place, Side, Spot, Subject, View};
+use crate::tui::state::{App, Mode, Opening, Pane, Place, Side, Spot, Subject, View};
 
 /// How many views stay loaded after they are left.
 const RECENT: usize = 8;
@@ -85,7 +86,7 @@ impl App {
 
     pub(super) fn fall_back_on_picker(&mut self) {
         if self.view.is_none() && self.opening.is_none() && matches!(self.mode, Mode::Browse) {
-            self.mode = Mode::Picker(Picker::default());
+            self.pick();
         }
     }
 
@@ -119,10 +120,17 @@ impl App {
 
     pub(super) fn step_function(&mut self, by: isize) -> Outcome {
         let view = self.view()?;
-        let position =
-            self.index.position(view.subject).map_or(Some(0), |it| it.checked_add_signed(by));
-        let end = if by < 0 { "This is the first function" } else { "This is the last function" };
-        let position = position.filter(|&position| position < self.index.count()).ok_or(end)?;
+        // In a diff, what is identical is passed over.
+        let is_worth_it = |&position: &usize| {
+            self.index.comparisons().is_none_or(|all| all[position].verdict != Verdict::Identical)
+        };
+        let here = self.index.position(view.subject);
+        let position = match by {
+            ..0 => (0..here.unwrap_or(0)).rfind(is_worth_it).ok_or("This is the first function")?,
+            _ => (here.map_or(0, |here| here + 1)..self.index.count())
+                .find(is_worth_it)
+                .ok_or("This is the last function")?,
+        };
         self.jump(Place::new(self.index.subject(position), view.side, Spot::Unchanged));
         Ok(())
     }
@@ -157,7 +165,7 @@ impl App {
 
     /// Opens a hand-made pair.
     pub(super) fn open_pair(&mut self, ids: [Option<crate::catalog::EntryId>; 2]) {
-        let subject = Subject::Pair(self.index.inputs.catalog.join(ids[0], ids[1]));
+        let subject = Subject::Pair(self.index.build(Side::Right).catalog.join(ids[0], ids[1]));
         self.jump(Place::new(subject, Side::Right, Spot::Unchanged));
     }
 }

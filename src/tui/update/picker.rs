@@ -1,11 +1,14 @@
 //! Picking a function by typing part of its name.
 
+use std::collections::BTreeSet;
+
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use tui_input::backend::crossterm::EventHandler;
 
 use super::{Outcome, Refusal};
 use crate::catalog::Origin;
 use crate::isa::Language;
+use crate::tui::jobs::Effect;
 use crate::tui::jobs::filter::{self, Filter};
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Index, Mode, Order, Picker, Place, Side, Spot, Subject};
@@ -15,7 +18,7 @@ const QUICKLY_SURVEYED: u64 = 200_000;
 
 fn is_quickly_surveyed(index: &Index) -> bool {
     let mut total = 0;
-    index.inputs.catalog.entries().all(|(_, entry)| {
+    index.build(Side::Right).catalog.entries().all(|(_, entry)| {
         total += u64::from(entry.instructions.unwrap_or(0)) + 20;
         matches!(entry.origin, Origin::Text(_)) && total <= QUICKLY_SURVEYED
     })
@@ -23,11 +26,8 @@ fn is_quickly_surveyed(index: &Index) -> bool {
 
 impl App {
     pub(super) fn pick(&mut self) {
-        let mut picker = Picker::default();
-        picker.viewport.resize(self.areas.picker().0.height.into());
-        let here = self.view.as_ref().and_then(|view| self.index.position(view.subject));
-        picker.viewport.jump_to(here.unwrap_or(0), self.index.count());
-        self.mode = Mode::Picker(picker);
+        let wanted = self.view.as_ref().and_then(|view| self.index.position(view.subject));
+        self.mode = Mode::Picker(Picker { wanted, ..Picker::new(&self.index, &self.options) });
     }
 
     /// Keeps the active pane's function, and picks one of the other language to go beside it.
@@ -36,7 +36,7 @@ impl App {
         let Subject::Pair(_) = view.subject else { return Err("A diff pairs by itself".into()) };
         let wanted = if view.side == Side::Left { Language::Sass } else { Language::Ptx };
         let partner_for = Some((pane.code.entries[0], wanted));
-        self.mode = Mode::Picker(Picker { partner_for, is_stale: true, ..Picker::default() });
+        self.mode = Mode::Picker(Picker { partner_for, ..Picker::new(&self.index, &self.options) });
         Ok(())
     }
 
@@ -47,7 +47,8 @@ impl App {
             return Err(Refusal::NotYet);
         }
         picker.is_provisional = false;
-        let is_text = matches!(key.code, KeyCode::Char(_) | KeyCode::Backspace)
+        let is_text = picker.is_typing
+            && matches!(key.code, KeyCode::Char(_) | KeyCode::Backspace)
             && key.modifiers != KeyModifiers::CONTROL;
         let is_empty = picker.input.value().is_empty();
         let action = match (key.code, self.keymap.action(key)) {
@@ -59,18 +60,22 @@ impl App {
         };
         match action {
             Some(Action::Help) => self.help(),
-            // Typing is already a search.
-            Some(Action::Search) => {}
+            Some(Action::Search | Action::Pick) => picker.is_typing = true,
+            Some(Action::Quit) => self.effects.push(Effect::Quit),
+            Some(Action::Back) if picker.is_typing && self.index.comparisons().is_some() => {
+                picker.is_typing = false;
+                picker.change(|picker| picker.input.reset());
+            }
             Some(Action::Back) if self.view.is_some() => self.mode = Mode::Browse,
             Some(Action::Back) if !is_empty => picker.change(|picker| picker.input.reset()),
             Some(Action::Follow | Action::Back) => self.open_picked()?,
-            Some(step @ (Action::NextPane | Action::PreviousPane)) => picker.change(|picker| {
-                let by = if step == Action::NextPane { 1 } else { Order::ALL.len() - 1 };
-                picker.order = Order::ALL[(picker.order as usize + by) % Order::ALL.len()];
-                picker.survey.outdate();
-            }),
+            Some(step @ (Action::NextPane | Action::PreviousPane)) => {
+                picker.change(|picker| picker.regroup(&self.index, step == Action::NextPane));
+                self.options.order = picker.order;
+            }
             Some(Action::Down | Action::Up) if picker.is_stale => return Err(Refusal::NotYet),
             Some(action) if picker.viewport.travel(action, picker.rows(&self.index)) => {}
+            _ if !picker.is_typing => {}
             _ => {
                 if picker.input.handle_event(&Event::Key(key)).is_some_and(|change| change.value) {
                     picker.change(|_| {});
@@ -92,7 +97,7 @@ impl App {
         match picker.partner_for {
             Some((own, wanted)) => {
                 let mut ids = [Some(own); 2];
-                ids[Side::of(wanted) as usize] = subject.side(wanted);
+                ids[Side::of(wanted) as usize] = subject.id(Side::of(wanted));
                 self.open_pair(ids);
             }
             None => self.jump(Place::new(subject, Side::Right, Spot::Unchanged)),
@@ -103,6 +108,7 @@ impl App {
 
     pub(super) fn settle_picker(&mut self) {
         let Mode::Picker(picker) = &mut self.mode else { return };
+        picker.viewport.resize(self.areas.picker().0.height.into());
         let shared = || (self.index.clone(), self.notes.clone());
         if picker.survey.is_due() && self.index.progress.is_none() {
             let ((index, notes), order) = (shared(), picker.order);
@@ -113,25 +119,17 @@ impl App {
         }
         picker.is_behind |= picker.survey.poll();
         if let Some(matches) = picker.filtering.as_mut().and_then(|task| task.arrivals().pop()) {
-            // Rows that arrive while one is selected leave it selected.
-            let kept = picker.position(picker.viewport.cursor, &self.index);
-            let kept = kept.filter(|_| !picker.is_stale && picker.viewport.cursor > 0);
-            let row = kept.and_then(|kept| matches.iter().position(|&it| it as usize == kept));
-            let row = row.unwrap_or(0);
-            picker.viewport.place(row, picker.viewport.level().min(row as isize));
-            (picker.matches, picker.filtering, picker.is_stale) = (Some(matches), None, false);
+            picker.take(Some(matches), &self.index);
         }
         if picker.filtering.is_some() || !picker.is_stale && !picker.is_behind {
             return;
         }
         picker.is_behind = false;
-        let language = picker.partner_for.map(|(_, language)| language);
-        let filter = Filter { text: picker.input.to_string(), order: picker.order, language };
-        if filter.text.is_empty() && filter.order == Order::Name && language.is_none() {
-            if std::mem::take(&mut picker.is_stale) {
-                picker.viewport.place(0, 0);
-            }
-            picker.matches = None;
+        let (order, language, verdict) = (picker.order, picker.language(), picker.verdict);
+        let filter = Filter { text: picker.input.to_string(), order, language, verdict };
+        let is_as_indexed = order == Order::Name && self.index.comparisons().is_none();
+        if filter.text.is_empty() && language.is_none() && is_as_indexed {
+            picker.take(None, &self.index);
         } else {
             let (index, notes) = shared();
             picker.filtering = Some(self.effects.spawn(move |job| {
@@ -145,9 +143,42 @@ impl App {
 }
 
 impl Picker {
+    /// Shows new rows. Those that arrive while one is selected leave it selected.
+    fn take(&mut self, matches: Option<Vec<u32>>, index: &Index) {
+        let selected = self.position(self.viewport.cursor, index);
+        let kept = selected.filter(|_| !self.is_stale && self.viewport.cursor > 0);
+        let row = self.wanted.take().or(kept).and_then(|wanted| match &matches {
+            Some(matches) => matches.iter().position(|&it| it as usize == wanted),
+            None => Some(wanted),
+        });
+        let row = row.unwrap_or(0);
+        let level =
+            if kept.is_some() { self.viewport.level() } else { self.viewport.height as isize / 2 };
+        let rows = matches.as_ref().map_or(index.count(), Vec::len);
+        let level = level.max(row as isize + self.viewport.height as isize - rows as isize);
+        self.viewport.place(row, level.min(row as isize));
+        (self.matches, self.filtering, self.is_stale) = (matches, None, false);
+    }
+
+    /// Sorts by the next column or, in a diff, lists the next verdict that occurs.
+    fn regroup(&mut self, index: &Index, forwards: bool) {
+        fn next<T: Copy + PartialEq>(all: &[T], current: T, forwards: bool) -> T {
+            let position = all.iter().position(|&it| it == current).unwrap_or(0);
+            all[(position + if forwards { 1 } else { all.len() - 1 }) % all.len()]
+        }
+        if let Some(all) = index.comparisons() {
+            let verdicts: BTreeSet<_> =
+                all.iter().map(|it| Some(it.verdict)).chain([None]).collect();
+            self.verdict = next(&Vec::from_iter(verdicts), self.verdict, !forwards);
+        } else {
+            self.order = next(&Order::ALL, self.order, forwards);
+            self.survey.outdate();
+        }
+    }
+
     /// Changes the text or the order, which makes the rows stale.
     pub(super) fn change(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
-        (self.is_stale, self.filtering) = (true, None);
+        (self.is_stale, self.filtering, self.wanted) = (true, None, None);
     }
 }

@@ -117,8 +117,8 @@ impl App {
     /// Lists what grep finds.
     pub fn search_all(&mut self, request: Request) {
         self.search_from(Some(request.query.clone()), None);
-        let workspace = self.index.inputs.workspace.clone();
-        let task = self.effects.spawn(move |job| find::everywhere(&workspace, &request, job));
+        let workspaces = self.index.workspaces();
+        let task = self.effects.spawn(move |job| find::everywhere(&workspaces, &request, job));
         self.open_menu("Matches in all functions".into(), MenuKind::Hits, Vec::new(), Some(task));
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::isa::Language;
 use crate::render::At;
 use crate::review::findings;
 use crate::review::overlay::Overlay;
@@ -19,9 +20,9 @@ impl App {
             self.settle_view();
             self.settle_search();
             self.settle_menu();
-            self.settle_picker();
             self.settle_source();
             self.arrange();
+            self.settle_picker();
             if !self.next_key() {
                 return;
             }
@@ -32,6 +33,7 @@ impl App {
         let overlay = self.overlay().cloned();
         let Some(view) = &mut self.view else { return };
         let effects = &mut self.effects;
+        self.options.unfolded |= view.awaited.is_some() && view.relisting.is_none();
         view.settle_folding(effects, self.options.unfolded);
         view.settle_alignment(effects);
         for pane in view.panes.iter_mut().flatten() {
@@ -62,7 +64,7 @@ impl App {
             && let file = self.sources.entry(path.clone()).or_default()
             && file.is_due()
         {
-            let workspace = pane.code.inputs.workspace.clone();
+            let workspace = pane.code.build.workspace.clone();
             file.start(&mut self.effects, move |job| open::source(&workspace, &path, job));
         }
         for file in self.sources.values_mut() {
@@ -79,6 +81,9 @@ impl App {
             panes: [has(0), has(1)],
             source: view.is_some() && self.shows_source(),
             plot: self.options.live,
+            origins: view.is_some_and(|it| {
+                it.panes.iter().flatten().any(|pane| pane.origins.get().is_some())
+            }),
             menu: match &self.mode {
                 Mode::Menu(menu) => Some(menu.choices.len().max(1)),
                 _ => None,
@@ -102,11 +107,9 @@ impl App {
                 view.link();
             }
         }
-        match &mut self.mode {
-            Mode::Menu(menu) => menu.viewport.resize(height(self.areas.menu)),
-            Mode::Picker(picker) => picker.viewport.resize(self.areas.picker().0.height.into()),
-            _ => false,
-        };
+        if let Mode::Menu(menu) = &mut self.mode {
+            menu.viewport.resize(height(self.areas.menu));
+        }
         self.arrange_page();
     }
 }
@@ -116,8 +119,8 @@ impl View {
         if self.unfolded != unfolded {
             self.unfolded = unfolded;
             let sides = self.panes.each_ref().map(|pane| Some(pane.as_ref()?.code.clone()));
-            let relist = move |code: Option<Arc<_>>| Some(open::relist(&*code?, unfolded));
-            self.relisting = Some(effects.spawn(move |job| job.send(sides.map(relist))));
+            self.relisting =
+                Some(effects.spawn(move |job| job.send(open::relist(sides, unfolded))));
         }
         let Some(task) = &mut self.relisting else { return };
         let arrived = task.arrivals().pop();
@@ -134,9 +137,13 @@ impl View {
             let cursor = (found.unwrap_or(0) + below).min(code.listing.items().len() - 1);
             pane.viewport.place(cursor, pane.viewport.level().min(cursor as isize));
             pane.code = code;
+            pane.viewport.step_to(cursor, pane.rows());
         }
         self.matches = Derived::default();
-        self.link();
+        match self.awaited.take() {
+            Some(place) => self.show(&place),
+            None => self.link(),
+        }
     }
 
     fn settle_alignment(&mut self, effects: &mut Effects) {
@@ -146,7 +153,19 @@ impl View {
             let sass = sass.code.clone();
             self.alignment.start(effects, move |job| open::alignments(&sass, pair, job));
         }
-        if self.alignment.poll() {
+        let mut has_origins = false;
+        for pane in self.panes.iter_mut().flatten().filter(|pane| pane.code.differences.is_some()) {
+            if pane.origins.is_due() {
+                let code = pane.code.clone();
+                pane.origins.start(effects, move |job| {
+                    if code.listing.language() == Language::Sass {
+                        open::alignments(&code, code.build.catalog.pair_of(code.entries[0]), job);
+                    }
+                });
+            }
+            has_origins |= pane.origins.poll();
+        }
+        if self.alignment.poll() || has_origins {
             self.findings.outdate();
             self.heat.outdate();
             self.link();
@@ -160,8 +179,10 @@ impl View {
         {
             let (code, alignment) = (sass.code.clone(), self.alignment.get().cloned());
             self.findings.start(effects, move |job| {
-                let flow = &analysis.reviews[0].flow;
-                let all = findings(code.listing.main(), flow, alignment.as_deref());
+                let (main, flow) = (code.listing.main(), &analysis.reviews[0].flow);
+                let is_sass = main.language == Language::Sass;
+                let all =
+                    if is_sass { findings(main, flow, alignment.as_deref()) } else { Vec::new() };
                 let ranks = all.iter().enumerate().rev().map(|(rank, it)| (it.instruction, rank));
                 job.send(Arc::new(Findings { by_instruction: ranks.collect(), all }));
             });
