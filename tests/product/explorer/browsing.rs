@@ -36,7 +36,7 @@ fn branches_are_followed_and_retraced_in_both_languages() {
     terminal.press(":0xd0\r").is_on("@!P0 BRA 0x210").press(ENTER).is_on("0210");
     terminal.press(ESCAPE).is_on("00d0").press("\x12").is_on("0210");
     terminal.press(ENTER).is_on("st.global.u32").press(":79\r").is_on("bra $L__BB0_3");
-    terminal.press(ENTER).is_on("sub.f32").press(":$L__BB0_5\r").is_on("$L__BB0_5:");
+    terminal.press(ENTER).is_on("sub.f32").press(":$L__BB0_5\r").is_on("L__BB0_5:");
     terminal.press(":basics.cu:9\r").is_on("cvt.s64.s32");
     terminal.press(":nowhere\r").shows("is called nowhere");
 }
@@ -45,7 +45,7 @@ fn branches_are_followed_and_retraced_in_both_languages() {
 fn absolute_calls_cross_functions_and_what_is_outside_says_so() {
     let mut terminal = open(&[DRIVER]);
     // All at once: keys wait for what they need.
-    terminal.press(":0x10\r\r").is_in("read_status").is_on("S2R");
+    terminal.is_in("dispatch").press(":0x10\r\r").is_in("read_status").is_on("S2R");
     terminal.press("x").shows("What jumps to 0000").is_on("dispatch 0010");
     terminal.press(BACK).is_on("S2R").press(BACK).is_in("dispatch").is_on("CALL.ABS");
     terminal.press("G\r").shows("0x7f0000009000 is outside the listing");

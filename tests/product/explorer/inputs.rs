@@ -42,7 +42,7 @@ fn a_missing_empty_or_unrecognised_file_is_one_line_and_exit_2() {
 #[test]
 fn a_bad_input_and_an_unreadable_line_are_counted_and_the_rest_is_shown() {
     let mut terminal = open(&[DRIVER, "missing.ptx"]);
-    terminal.shows("1 line unreadable").shows("IADD3 R4, R4, [").shows("1 input problem");
+    terminal.shows("1 line unreadable").shows("?? R4").shows("1 input problem");
     terminal.press("E").shows("missing.ptx").shows("absolute.sass:9").press("qq");
     assert_eq!(terminal.finish(), 2);
 }

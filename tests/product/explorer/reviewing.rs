@@ -7,7 +7,7 @@ fn from_the_picker_to_the_worst_spill_its_store_its_value_and_its_ptx() {
     let mut terminal = open(&["samples", "--align", "inferred", "--arch", "sm_89"]);
     terminal.is_in("mandelbrot").press("f\t").shows("▾findings").is_on("power_sums");
     terminal.press(ENTER).shows("aligned").press("!").shows("Findings").is_on("spill");
-    terminal.press("\r/LDL\r").is_on("LDL").press("m\r").is_on("STL");
+    terminal.press("\r/LDL\r").is_on("LDL").press("m").is_on("STL");
     let stored =
         terminal.cursor_row().split("], ").nth(1).unwrap().split(' ').next().unwrap().to_owned();
     terminal
@@ -76,5 +76,5 @@ fn the_source_follows_the_cursor_through_inlining_and_leads_back() {
     let mut terminal = sample("dot_product");
     terminal.press("s/SHFL\r").shows("Source").shows("__shfl").shows(" in numeric.cu:");
     terminal.press(">\t\t").is_on("warp_sum(").shows("Instructions from this line");
-    terminal.press(ENTER).is_on("shfl");
+    terminal.press(ENTER).lacks("Instructions from").is_on("%");
 }

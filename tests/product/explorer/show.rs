@@ -48,5 +48,5 @@ fn on_a_terminal_rows_are_wrapped_within_their_column() {
 #[test]
 fn unreadable_lines_are_shown_and_counted() {
     let text = stdout(&["show", DRIVER]);
-    assert!(text.contains("IADD3 R4, R4, [") && text.contains("1 line could not be read"));
+    assert!(text.contains("?? R4") && text.contains("1 line could not be read"));
 }
