@@ -11,6 +11,9 @@ use crate::isa::meaning::{Affinity, Kind};
 /// The lead over the next best label that makes an equal value sure, and any other evidence.
 const LEAD_OF_EQUAL_VALUE: f32 = 2.5;
 const LEAD_OF_STRUCTURE: f32 = 5.0;
+const LEAD_OF_GUESS: f32 = 10.0;
+/// By then, other operands have usually borne a guess out.
+const REACH_OF_DOUBT: u8 = 4;
 
 pub fn judge(
     sass: &Program,
@@ -67,5 +70,35 @@ pub fn judge(
             && !is_blended(step, label);
         verdicts[step] = Some(Verdict { label, sure });
     }
+    withdraw(sass, trace, edges, choices, &mut verdicts);
     verdicts
+}
+
+/// An equal value proves no more than the guess that it was computed from.
+fn withdraw(
+    sass: &Program,
+    trace: &Trace,
+    edges: &Edges,
+    choices: &Choices,
+    verdicts: &mut [Option<Verdict>],
+) {
+    // How many more steps each doubt reaches.
+    let mut doubts = vec![0u8; verdicts.len()];
+    for (step, evidence) in trace.steps.iter().enumerate() {
+        let is_guess =
+            evidence.confirmed.is_some() && evidence.sequence.is_none() && !evidence.is_given;
+        let is_shaky = is_guess
+            && (evidence.is_partial && evidence.shape.is_none()
+                || choices.margins[step] < LEAD_OF_GUESS)
+            && sass.steps[step].guard.is_none_or(|_| sass.steps[step].kind.is_anchored());
+        let inherited = edges.producers[step]
+            .iter()
+            .filter(|edge| !edge.is_guard)
+            .map(|edge| doubts[edge.step].saturating_sub(1))
+            .max();
+        doubts[step] = if is_shaky { REACH_OF_DOUBT } else { inherited.unwrap_or(0) };
+        if let Some(verdict) = verdicts[step].as_mut().filter(|_| doubts[step] > 0) {
+            verdict.sure = false;
+        }
+    }
 }

@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::dominance::{Bounds, bounds};
 use super::edges::Edges;
 use super::evidence::Trace;
 use super::nearby::Nearby;
@@ -16,6 +17,8 @@ use crate::isa::meaning::{Affinity, Kind};
 
 /// Of a large class, only this many on each side of the expected place are tried.
 const REACH: usize = 4;
+/// The lead over the next best label that fixes one among equal values.
+const FIRM_LEAD: f32 = 2.5;
 
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
@@ -30,6 +33,8 @@ pub struct Chooser<'a> {
     pub trace: &'a Trace,
     pub edges: &'a Edges,
     pub paths: Paths,
+    /// For each SASS block.
+    pub bounds: Vec<Bounds>,
     pub labels: Vec<Option<StepId>>,
     /// How many SASS steps of one group have each label.
     pub claims: FxHashMap<(ClassId, StepId), u32>,
@@ -64,6 +69,7 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         nearby,
         trace,
         edges,
+        bounds: Vec::new(),
         paths: Paths::of(sass, |word| trace.print(word)),
         labels,
         claims: FxHashMap::default(),
@@ -73,14 +79,28 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
     };
     chooser.rank();
     let mut margins = vec![f32::INFINITY; count];
-    let open: Vec<_> =
+    let mut open: Vec<_> =
         (0..count).filter(|step| !chooser.is_glue(*step) && !chooser.settle(*step)).collect();
-    // What has a value is placed first. Going backwards then claims a sequence from its end.
-    let valued = open
-        .iter()
-        .filter(|step| trace.steps[**step].is_telling || sass.steps[**step].kind.is_anchored());
-    for &step in valued.chain(open.iter().rev()).chain(&open).chain(open.iter().rev()) {
-        margins[step] = chooser.decide(step);
+    chooser.bounds = bounds(sass, nearby.ptx, &chooser.labels);
+    // Labels that only support each other prove nothing, so first come those that are plain from
+    // the labels before them. Only these can be sure of one among equal values.
+    let is_valued =
+        |step: &&StepId| trace.steps[**step].is_telling || trace.steps[**step].address.is_some();
+    let mut is_firm: Vec<_> = chooser.labels.iter().map(Option::is_some).collect();
+    for &step in open.iter().chain(open.iter().rev()).chain(&open).filter(is_valued) {
+        if !is_firm[step] {
+            margins[step] = chooser.decide(step);
+            is_firm[step] = margins[step] >= FIRM_LEAD;
+            chooser.label(step, chooser.labels[step].filter(|_| is_firm[step]));
+        }
+    }
+    open.retain(|step| !is_firm[*step]);
+    // Going backwards claims a sequence from its end.
+    let placed =
+        open.iter().filter(|step| is_valued(step) || sass.steps[**step].kind.is_anchored());
+    for &step in placed.chain(open.iter().rev()).chain(&open).chain(open.iter().rev()) {
+        let margin = chooser.decide(step);
+        margins[step] = if is_valued(&&step) { 0.0 } else { margin };
     }
     for step in (0..count).rev() {
         let owner = chooser.labels[step].and_then(|label| owner(&chooser, step, label));

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::program::{StepId, WordId};
+use super::program::{Program, Step, StepId, WordId};
 use super::values::ClassId;
-use crate::isa::meaning::Print;
+use crate::isa::meaning::{Kind, Print};
 
 const MOST_READINGS: usize = 5;
 const MOST_SUPPORT: usize = 6;
@@ -91,6 +91,22 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// How many steps do work that no value accounts for.
+    pub fn unexplained(&self, sass: &Program) -> usize {
+        let is_open = |(evidence, step): &(&Evidence, &Step)| {
+            evidence
+                .value
+                .or(evidence.address)
+                .or(evidence.confirmed)
+                .or(evidence.sequence)
+                .is_none()
+                && !evidence.is_given
+                && !step.outputs.is_empty()
+                && step.kind != Kind::Reconverge
+        };
+        self.steps.iter().zip(&sass.steps).filter(is_open).count()
+    }
+
     pub fn print(&self, word: WordId) -> Print {
         self.chosen(word, &Choice::new())
     }

@@ -8,7 +8,9 @@ use super::nearby::Nearby;
 use super::program::{Program, StepId};
 use crate::isa::meaning::{Kind, Space};
 
-const LEAST_FIT: f32 = 0.2;
+const LEAST_FIT: f32 = 0.16;
+/// One step in this many that was shown to differ cuts the fit to about a third.
+const REFUTATION: f32 = 20.0;
 const LONGEST_SEQUENCE: usize = 48;
 
 fn share(found: usize, all: usize) -> f32 {
@@ -53,6 +55,7 @@ pub fn is_mismatch(
     };
     // Each side should account for the other.
     let mut is_reached = vec![false; ptx.steps.len()];
+    let mut refuted = 0;
     let mut parts = vec![0; ptx.steps.len()];
     let sure: FxHashSet<_> = verdicts
         .iter()
@@ -72,6 +75,17 @@ pub fn is_mismatch(
         // The steps of a sequence are no PTX values, so up to a sequence's length they do not count.
         let length = if ptx.steps[label].kind.expands() { LONGEST_SEQUENCE } else { 2 };
         let is_equal = evidence.is_telling || evidence.address.is_some();
+        let is_forced = evidence.is_partial
+            && evidence.confirmed.is_some()
+            && evidence.shape.is_none()
+            && sass.steps[step].guard.is_none()
+            && !sass.steps[step].outputs.clone().any(|word| sass.is_flag(word));
+        let is_computed = || sass.operands(step).all(|word| trace.words[word].is_computed);
+        let is_other_store = sass.steps[step].kind == Kind::Store(Space::Global)
+            && !evidence.is_telling
+            && is_computed()
+            && ptx.steps[label].inputs.len() < 8;
+        refuted += usize::from(is_forced && !ptx.steps[label].kind.expands() || is_other_store);
         parts[label] += usize::from(!is_equal);
         work += usize::from(is_equal || parts[label] > length || !is_settled(label));
         explained += usize::from(is_equal);
@@ -90,14 +104,7 @@ pub fn is_mismatch(
     });
     let reached = share(theirs.clone().filter(|step| is_reached[*step]).count(), theirs.count());
     let foreign = inventory(sass).symmetric_difference(&inventory(ptx)).count();
-    if std::env::var_os("MM").is_some() {
-        eprintln!(
-            "MM {:.2} {:.2} {:.2} {work} {}",
-            share(explained, work),
-            reached,
-            0.5f32.powi(foreign as i32),
-            sass.functions[0].name
-        );
-    }
-    share(explained, work) * reached * 0.5f32.powi(foreign as i32) < LEAST_FIT
+    let consistent =
+        (-REFUTATION * refuted as f32 / (work + 1) as f32).exp() * 0.5f32.powi(foreign as i32);
+    share(explained, work) * reached * consistent < LEAST_FIT
 }

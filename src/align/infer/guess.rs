@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::evidence::{Evidence, Role, Support};
 use super::nearby::Nearby;
-use super::program::{Node, StepId, WordId};
-use super::values::ClassId;
+use super::program::{Node, Step, StepId, WordId};
+use super::values::{ClassId, Key};
 use crate::isa::meaning::{Affinity, Kind};
 
 const MOST_GUESSES: usize = 3;
@@ -29,8 +29,18 @@ impl<'a> Guesser<'a> {
     }
 
     pub fn saw(&mut self, class: ClassId) {
-        if let [only] = self.nearby.values.classes[class].steps[..] {
-            (self.place, self.seen[only]) = (only, true);
+        // Of equal steps, the nearest that is still to come is the likeliest.
+        let steps = &self.nearby.values.classes[class].steps;
+        let from = steps.partition_point(|step| *step < self.place).saturating_sub(2);
+        let nearest = steps[from..]
+            .iter()
+            .take(4)
+            .min_by_key(|step| (self.seen[**step], step.abs_diff(self.place)));
+        if let Some(&step) =
+            nearest.filter(|step| steps.len() == 1 || step.abs_diff(self.place) < 64)
+        {
+            self.seen[step] = true;
+            self.place = step;
         }
     }
 
@@ -38,9 +48,25 @@ impl<'a> Guesser<'a> {
         self.seen[step]
     }
 
-    /// Breaks ties in favour of what comes soon after the last known place: 0 to about 15.
+    /// Whether the SASS may yet compute a step: only a loop's are computed twice.
+    pub fn is_open(&self, step: StepId) -> bool {
+        let ptx = self.nearby.ptx;
+        !self.seen[step] || ptx.blocks[ptx.steps[step].block].inner_loop.is_some()
+    }
+
+    /// The next few steps of an anchored kind that the SASS has not come to yet.
+    fn upcoming(&self, kind: Kind) -> SmallVec<[StepId; 4]> {
+        let values = self.nearby.values;
+        let all =
+            values.find(Key::Kind(kind)).map_or(&[][..], |class| &values.classes[class].steps);
+        let from = all.partition_point(|step| *step < self.place).saturating_sub(4);
+        all[from..].iter().copied().take(64).filter(|step| !self.seen[*step]).take(4).collect()
+    }
+
+    /// Favours what comes soon after the last known place, in sixteenths of a point.
     fn distance(&self, step: StepId) -> i32 {
-        (self.place.abs_diff(step) + 1).ilog2() as i32 + i32::from(step < self.place)
+        let doublings = (self.place.abs_diff(step) + 1).ilog2() as i32;
+        doublings + i32::from(step < self.place) + 16 * (doublings - 6).max(0)
     }
 
     /// How well a PTX step is explained by the support.
@@ -69,11 +95,12 @@ impl<'a> Guesser<'a> {
     /// The PTX steps that best explain a SASS step of this kind with this support.
     pub fn steps(
         &self,
-        kind: Kind,
+        own: &Step,
         support: &Support,
         evidence: &Evidence,
     ) -> SmallVec<[StepId; 4]> {
-        let nearby = self.nearby;
+        let (nearby, kind) = (self.nearby, own.kind);
+        let upcoming = self.upcoming(kind);
         let mut sources: SmallVec<[&[StepId]; 8]> =
             support.0.iter().map(|(class, _)| nearby.descendants(*class)).collect();
         sources.retain(|steps| !steps.is_empty());
@@ -83,7 +110,7 @@ impl<'a> Guesser<'a> {
             .address
             .or(evidence.shape)
             .map_or(&[][..], |class| &nearby.values.classes[class].steps);
-        sources.push(&placed[..placed.len().min(16)]);
+        sources.extend([&placed[..placed.len().min(16)], &upcoming]);
 
         let mut best: SmallVec<[(i32, StepId); 4]> = SmallVec::new();
         for &step in sources.into_iter().flatten() {
@@ -95,8 +122,20 @@ impl<'a> Guesser<'a> {
                 Affinity::Plausible if theirs.expands() => 5,
                 Affinity::Plausible => 0,
             };
+            let literal = nearby.ptx.steps[step].literals[0];
+            score += if literal == own.literals[0] && kind.is_anchored()
+                || literal != 0 && own.literals.contains(&literal)
+            {
+                3
+            } else {
+                0
+            };
             score += if placed.binary_search(&step).is_ok() { 8 } else { 0 };
-            score -= if self.seen[step] { 4 } else { 0 };
+            score -= match () {
+                () if !self.is_open(step) => 12,
+                () if self.seen[step] => 4,
+                () => 0,
+            };
             keep_best(
                 &mut best,
                 16 * (score + self.coverage(step, support)) - self.distance(step),

@@ -30,12 +30,15 @@ pub struct Trial {
     pub address: Option<ClassId>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Lookup<'a> {
     pub sass: &'a Program<'a>,
     pub nearby: &'a Nearby<'a>,
     pub trace: &'a Trace,
     pub step: StepId,
     pub operands: &'a [WordId],
+    /// What to take the step's hidden constant for.
+    pub hidden: Option<[Print; 2]>,
 }
 
 impl Lookup<'_> {
@@ -99,7 +102,7 @@ impl Lookup<'_> {
 
     fn trial(&self, choice: Choice) -> Trial {
         let sass = self.sass;
-        let effect = sass.run(self.step, |word| self.trace.chosen(word, &choice));
+        let effect = sass.run_with(self.step, self.hidden, |word| self.trace.chosen(word, &choice));
         let given: SmallVec<[Print; 4]> =
             self.operands.iter().take(4).map(|word| self.trace.chosen(*word, &choice)).collect();
         let outputs = |flags| {
@@ -112,8 +115,11 @@ impl Lookup<'_> {
         let results =
             outputs(false).chain(outputs(true)).filter_map(|word| sass.output(&effect, word));
         let (mut strength, mut value) = (Strength::None, None);
-        for print in effect.marks.iter().copied().chain(results) {
+        let plain = effect.marks.len() + outputs(false).count();
+        for (place, print) in effect.marks.iter().copied().chain(results).enumerate() {
             match self.find(print, &given) {
+                // A carry that happens to be found says nothing of a sum that was not.
+                (found, _) if found <= Strength::Weak && place >= plain && plain > 0 => {}
                 (found, class) if found > strength => (strength, value) = (found, class),
                 _ => {}
             }

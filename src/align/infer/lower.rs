@@ -81,6 +81,8 @@ struct Frame<'f> {
     arguments: Vec<Input>,
     /// Where each of the function's blocks starts and ends in the program's; a call splits one.
     blocks: FxHashMap<usize, (usize, usize)>,
+    /// The blocks that a branch of their own decides.
+    decided: FxHashMap<usize, Condition>,
     /// The step of each instruction.
     steps: FxHashMap<usize, StepId>,
     merges: Vec<(WordId, ValueId, u8)>,
@@ -96,7 +98,7 @@ impl<'f> Builder<'f> {
         arguments: &[Input],
     ) -> Parameters<'f> {
         let routine = self.routines[function].clone();
-        let (words, blocks, steps, merges) = Default::default();
+        let (words, blocks, decided, steps, merges) = Default::default();
         let arguments = arguments.to_vec();
         let mut frame = Frame {
             function,
@@ -105,6 +107,7 @@ impl<'f> Builder<'f> {
             parameters,
             arguments,
             blocks,
+            decided,
             steps,
             merges,
         };
@@ -165,9 +168,11 @@ impl<'f> Builder<'f> {
         let above = above.or(self.program.blocks.len().checked_sub(1));
         let inherited = above.map(|above| &self.program.blocks[above]);
         let header = flow.loops.around(block).next().map(|inner| flow.loops.all[inner].header);
+        let deciding = self.deciding(frame, block);
+        frame.decided.extend(deciding.map(|condition| (block, condition)));
         let first = self.start_block(Block {
             above,
-            condition: self.deciding(frame, block).or(inherited.and_then(|above| above.condition)),
+            condition: deciding.or(inherited.and_then(|above| above.condition)),
             barriers: inherited.map_or(0, |above| above.barriers),
             inner_loop: header.map(|header| {
                 frame.blocks.get(&header).map_or(self.program.blocks.len(), |(first, _)| *first)
@@ -199,6 +204,21 @@ impl<'f> Builder<'f> {
         Some((word, negated != (edge.kind == EdgeKind::FallThrough)))
     }
 
+    /// The condition under which a join is reached from one of its two predecessors, and whether
+    /// that is the first. It makes a branch around an instruction equal to a guard on it.
+    fn gate(&self, frame: &Frame, join: usize, from: [usize; 2]) -> Option<(Condition, bool)> {
+        let dominators = &frame.routine.flow.dominators;
+        let fork = dominators.parent(join)?;
+        let arm = |block: usize| {
+            let mut above =
+                std::iter::successors(Some(block), |block| dominators.parent(*block)).take(8);
+            above.find(|block| dominators.parent(*block) == Some(fork))
+        };
+        let decided =
+            |place: usize| Some((frame.decided.get(&arm(from[place])?).copied()?, place == 0));
+        decided(0).or_else(|| decided(1))
+    }
+
     fn merge(&mut self, frame: &mut Frame, merge: ValueId, half: u8, block: usize) {
         let routine = frame.routine.clone();
         let Origin::Merge { inputs, .. } = &routine.ssa.value(merge).origin else { return };
@@ -214,6 +234,15 @@ impl<'f> Builder<'f> {
         }
         let word = match known[..] {
             [only] if !is_loop => only,
+            [first, second]
+                if !is_loop
+                    && inputs.len() == 2
+                    && let Some((guard, is_first)) =
+                        self.gate(frame, block, [inputs[0].0, inputs[1].0]) =>
+            {
+                let (written, kept) = if is_first { (first, second) } else { (second, first) };
+                self.add(Word::Guarded { guard, written, kept })
+            }
             _ => self.add(Word::Merge { inputs: known, is_loop }),
         };
         frame.merges.extend(is_loop.then_some((word, merge, half)));

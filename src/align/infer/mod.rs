@@ -1,7 +1,9 @@
 //! Alignment from the two texts alone. `docs/alignment.md` explains the stages.
 
+mod banks;
 mod certainty;
 mod choose;
+mod dominance;
 mod edges;
 mod evidence;
 mod fates;
@@ -22,16 +24,21 @@ mod values;
 
 use std::sync::Arc;
 
+use choose::{Choices, choose};
 use edges::Edges;
+use evidence::Trace;
 use glue::Glue;
 use nearby::Nearby;
-use program::StepId;
-use trace::Hints;
+use program::{Program, StepId};
+use trace::{Hints, trace};
 use values::Values;
 
 use super::{Fate, Link, Method};
 use crate::isa::meaning::{Kind, Symbols};
 use crate::isa::{BankLayout, Function};
+
+/// A second round is run when more than one step in this many stays unexplained.
+const TOLERATED: usize = 8;
 
 /// The PTX step that a SASS step came from.
 #[derive(Clone, Copy, Debug)]
@@ -56,23 +63,18 @@ pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Inference {
     let bank = listing.arch.or(functions[0].arch).and_then(BankLayout::of);
     let ptx = lower::lower(functions.iter().map(Arc::as_ref).collect(), &symbols, None, true);
     let sass = lower::lower(vec![listing], &symbols, bank, functions.len() > 1);
-    let values = Values::of(&ptx);
+    let values = Values::of(&ptx, &sass);
     let (nearby, edges) = (Nearby::new(&ptx, &values), Edges::of(&sass));
-
-    let first = trace::trace(&sass, &nearby, None);
-    let labels = choose::choose(&sass, &nearby, &first, &edges).labels;
-    let trace = trace::trace(&sass, &nearby, Some(Hints { trace: &first, labels: &labels }));
-    let choices = choose::choose(&sass, &nearby, &trace, &edges);
-
+    let (trace, choices) = rounds(&sass, &nearby, &edges);
     let mut verdicts = certainty::judge(&sass, &nearby, &trace, &edges, &choices);
     Glue { sass: &sass, nearby: &nearby, trace: &trace, edges: &edges }.attach(&mut verdicts);
-
     let mismatch = fit::is_mismatch(&sass, &nearby, &trace, &verdicts);
+
     let mut links = vec![None; listing.instructions.len()];
     let mut is_glue = vec![true; listing.instructions.len()];
-    for (id, (step, verdict)) in sass.steps.iter().zip(&verdicts).enumerate() {
+    for ((step, verdict), chosen) in sass.steps.iter().zip(&verdicts).zip(&choices.labels) {
         is_glue[step.instruction] =
-            choices.labels[id].is_none() && !matches!(step.kind, Kind::Constant | Kind::Nop);
+            chosen.is_none() && !matches!(step.kind, Kind::Constant | Kind::Nop);
         links[step.instruction] = verdict.map(|Verdict { label, sure }| Link {
             function: ptx.steps[label].function as u32,
             instruction: ptx.steps[label].instruction as u32,
@@ -91,50 +93,20 @@ pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Inference {
             fates[step.function][step.instruction] = fate;
         }
     }
-    if std::env::var_os("DBG").is_some() {
-        let line = |p: StepId| {
-            let (f, i) = ptx.instruction(p);
-            f.line(i)
-        };
-        for (s, step) in sass.steps.iter().enumerate() {
-            let e = &trace.steps[s];
-            let m = |c: Option<usize>| {
-                c.map(|c| {
-                    values.classes[c]
-                        .steps
-                        .iter()
-                        .take(5)
-                        .map(|p| line(*p).to_string())
-                        .collect::<Vec<_>>()
-                        .join(",")
-                })
-                .unwrap_or_default()
-            };
-            eprintln!(
-                "DBG {} {} {}{} v[{}] a[{}] s[{}] g{:?} m{:.1}",
-                listing.name,
-                listing.instructions[step.instruction].offset.unwrap_or(0),
-                if e.sequence.is_some() {
-                    "S"
-                } else if e.is_telling {
-                    "T"
-                } else {
-                    "-"
-                },
-                if e.confirmed.is_some() {
-                    "C"
-                } else if e.is_partial {
-                    "P"
-                } else {
-                    "-"
-                },
-                m(e.value),
-                if e.is_telling { "".into() } else { m(e.address) },
-                if e.is_telling { "".into() } else { m(e.shape) },
-                e.guesses.iter().map(|p| line(*p)).collect::<Vec<_>>(),
-                choices.margins[s]
-            );
+    Inference { links, is_glue, fates, mismatch }
+}
+
+/// Traces and chooses, and where much stays unexplained, does so again with what was learned.
+fn rounds(sass: &Program, nearby: &Nearby, edges: &Edges) -> (Trace, Choices) {
+    let first = trace(sass, nearby, None);
+    let choices = choose(sass, nearby, &first, edges);
+    let unexplained = first.unexplained(sass);
+    if unexplained * TOLERATED > sass.steps.len() {
+        let second = trace(sass, nearby, Some(Hints { trace: &first, labels: &choices.labels }));
+        if second.unexplained(sass) < unexplained {
+            let choices = choose(sass, nearby, &second, edges);
+            return (second, choices);
         }
     }
-    Inference { links, is_glue, fates, mismatch }
+    (first, choices)
 }

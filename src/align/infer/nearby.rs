@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 
+use super::dominance::Subtrees;
 use super::paths::Paths;
 use super::program::{Node, Program, StepId, WordId};
 use super::values::{ClassId, Values};
@@ -26,6 +27,7 @@ pub struct Nearby<'a> {
     pub ptx: &'a Program<'a>,
     pub values: &'a Values,
     pub paths: Paths,
+    pub subtrees: Subtrees,
     pub readers: Vec<SmallVec<[Node; 2]>>,
     ancestors: Vec<OnceCell<Box<[Ancestor]>>>,
     descendants: Vec<OnceCell<Box<[StepId]>>>,
@@ -38,6 +40,7 @@ impl<'a> Nearby<'a> {
         Nearby {
             ptx,
             values,
+            subtrees: Subtrees::of(ptx),
             paths: Paths::of(ptx, |word| values.prints[word]),
             readers: ptx.readers(),
             ancestors,

@@ -27,7 +27,7 @@ pub enum Word {
         inputs: SmallVec<[WordId; 2]>,
         is_loop: bool,
     },
-    /// What a guarded instruction leaves in its register.
+    /// What a guarded instruction leaves in its register, or what a two-way branch does.
     Guarded {
         guard: Condition,
         written: WordId,
@@ -199,6 +199,16 @@ impl<'f> Program<'f> {
 
     /// Runs a step on the given prints of its input words.
     pub fn run(&self, step: StepId, print: impl Fn(WordId) -> Print) -> Effect {
+        self.run_with(step, None, print)
+    }
+
+    /// The same, with a value for the constant that the listing hides.
+    pub fn run_with(
+        &self,
+        step: StepId,
+        hidden: Option<[Print; 2]>,
+        print: impl Fn(WordId) -> Print,
+    ) -> Effect {
         let inputs = self.inputs(step);
         let read = |register: Register, half: usize| {
             let input = inputs
@@ -207,7 +217,7 @@ impl<'f> Program<'f> {
             input.map_or(Print::ZERO, |input| print(input.word))
         };
         let (function, instruction) = self.instruction(step);
-        let machine = Machine { read: &read, symbols: self.symbols, bank: self.bank };
+        let machine = Machine { read: &read, symbols: self.symbols, bank: self.bank, hidden };
         effect(function, instruction, self.steps[step].kind, &machine)
     }
 

@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use super::choose::Chooser;
+use super::dominance::Bounds;
 use super::edges::Edge;
 use super::paths::{Fact, Paths, fact};
 use super::program::{Program, StepId};
@@ -61,7 +62,16 @@ impl<'a> Scorer<'a> {
         let before = (step.saturating_sub(48)..step).rev();
         let after = step + 1..sass.steps.len().min(step + 48);
         let weighed = |other: StepId| {
-            let weight = if sass.steps[other].block == sass.steps[step].block { 1.0 } else { 0.3 };
+            let (theirs, ours) = (sass.steps[other].block, sass.steps[step].block);
+            let is_adjacent =
+                sass.blocks[ours].above == Some(theirs) || sass.blocks[theirs].above == Some(ours);
+            let weight = if theirs == ours {
+                1.0
+            } else if is_adjacent {
+                0.5
+            } else {
+                0.15
+            };
             Some((chooser.labels[other]?, weight))
         };
         let near = before.clone().filter_map(weighed).take(NEIGHBOURS);
@@ -267,13 +277,21 @@ impl<'a> Scorer<'a> {
                 * (2.0 * closeness(other) + if ptx.steps[other].block == block { 1.5 } else { 0.0 })
         };
         let weights: f32 = self.neighbours.iter().map(|(_, weight)| weight).sum();
-        let mut total = self.neighbours.iter().map(near).sum::<f32>() / weights.max(1.0);
+        let mut total = self.neighbours.iter().map(near).sum::<f32>() / weights.max(3.0);
         if self.condition.is_some()
             && self.condition
                 == condition(ptx, &nearby.paths, label, |word| nearby.values.prints[word])
         {
             total += if own.guard.is_some() || own.kind.is_anchored() { 2.5 } else { 1.0 };
         }
+        let Bounds { above, below } = self.chooser.bounds[own.block];
+        let dominates = |above, below| nearby.subtrees.dominates(above, below);
+        total += if above.is_some_and(|above| dominates(above, block)) { 1.5 } else { 0.0 };
+        total += if below.is_some_and(|below| dominates(block, below) || dominates(below, block)) {
+            2.0
+        } else {
+            0.0
+        };
         if self.chooser.paths.exclude(own.block, &nearby.paths, block) {
             total -= 5.0;
         }

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::banks::Banks;
 use super::evidence::{Choice, Evidence, Reading, Role, Support, Trace};
 use super::guess::Guesser;
 use super::lookup::{Lookup, Strength, Trial};
@@ -25,6 +26,7 @@ struct Tracer<'a> {
     hints: Option<Hints<'a>>,
     trace: Trace,
     guesser: Guesser<'a>,
+    banks: Banks,
 }
 
 pub fn trace<'a>(sass: &'a Program, nearby: &'a Nearby<'a>, hints: Option<Hints<'a>>) -> Trace {
@@ -32,7 +34,14 @@ pub fn trace<'a>(sass: &'a Program, nearby: &'a Nearby<'a>, hints: Option<Hints<
         steps: vec![Evidence::default(); sass.steps.len()],
         words: vec![Reading::default(); sass.words.len()],
     };
-    let mut tracer = Tracer { sass, nearby, hints, trace, guesser: Guesser::new(nearby) };
+    let mut tracer = Tracer {
+        sass,
+        nearby,
+        hints,
+        trace,
+        guesser: Guesser::new(nearby),
+        banks: Banks::default(),
+    };
     for &node in &sass.nodes {
         match node {
             Node::Step(step) => tracer.step(step),
@@ -113,9 +122,18 @@ impl Tracer<'_> {
             return;
         }
         let operands: SmallVec<[WordId; 12]> = spread(sass.operands(step)).collect();
-        let lookup =
-            Lookup { sass, nearby: self.nearby, trace: &self.trace, step, operands: &operands };
-        let Trial { choice, effect, strength, value, address } = lookup.best_trial();
+        let lookup = Lookup {
+            sass,
+            nearby: self.nearby,
+            trace: &self.trace,
+            step,
+            operands: &operands,
+            hidden: None,
+        };
+        let blind = lookup.best_trial();
+        let slot = blind.effect.hidden.filter(|_| kind.is_pure() && kind > Kind::Constant);
+        let revealed = slot.and_then(|slot| self.banks.reveal(lookup, slot, &self.guesser));
+        let Trial { choice, effect, strength, value, address } = revealed.unwrap_or(blind);
         let is_telling = strength >= Strength::LaterTrip;
         let address = address.or_else(|| lookup.fragment(&effect));
         let outputs = sass.steps[step].outputs.clone();
@@ -135,9 +153,7 @@ impl Tracer<'_> {
         let mut readings = operands.iter().map(|word| &self.trace.words[*word]);
         let is_blind = effect.is_blind || readings.clone().any(|reading| reading.is_hidden);
         let is_computed = !is_blind && readings.all(|reading| reading.is_computed);
-        let is_given = kind == Kind::Copy
-            || kind == Kind::Constant
-                && operands.iter().all(|word| self.trace.print(*word).constant().is_some());
+        let is_given = kind == Kind::Copy || kind == Kind::Constant && operands.is_empty();
         let given = effect.given.and_then(|print| self.nearby.values.first_trip(print));
         let support =
             if is_telling { Support::default() } else { self.trace.support(given, &operands) };
@@ -168,7 +184,7 @@ impl Tracer<'_> {
             );
         }
         if !is_telling && !is_given {
-            evidence.guesses = self.guesser.steps(kind, &support, &evidence);
+            evidence.guesses = self.guesser.steps(&sass.steps[step], &support, &evidence);
             if value.is_none() && strength != Strength::Repeat {
                 self.offer_guesses(step, &evidence, is_blind);
                 evidence.sequence = self.assume_sequence(step, &support);
@@ -186,9 +202,11 @@ impl Tracer<'_> {
             let is_shifted =
                 evidence.shape.is_some_and(|shape| self.nearby.values.has(shape, *guess));
             let is_rewritten = evidence.guesses.first() == Some(guess)
-                && kind == theirs
+                && (kind == theirs || (kind, theirs) == (Kind::Select, Kind::Extreme))
                 && !matches!(kind, Kind::Add | Kind::Multiply);
             kind.affinity(theirs) >= Affinity::Plausible
+                && (self.guesser.is_open(*guess)
+                    || self.sass.steps[step].outputs.len() < ptx.steps[*guess].outputs.len())
                 && (!evidence.is_partial
                     || theirs.expands()
                     || (is_shifted || is_rewritten) && !self.guesser.has_seen(*guess))

@@ -73,8 +73,34 @@ pub fn merged(program: &Program, id: WordId, print: impl Fn(WordId) -> Print) ->
     }
 }
 
+/// Unrolling leaves the SASS with more of some kind of work than the PTX has.
+fn may_be_unrolled(ptx: &Program, sass: &Program) -> bool {
+    let mut surplus: FxHashMap<Kind, isize> = FxHashMap::default();
+    for (program, sign) in [(sass, 1), (ptx, -1)] {
+        for step in &program.steps {
+            let (kind, weight) = match step.kind {
+                Kind::RealAdd | Kind::RealMultiply | Kind::RealFused => (Kind::RealFused, 1),
+                // Integer work is often two instructions for one.
+                kind if kind.is_integer() => {
+                    (Kind::Add, if sign < 0 { 1 + step.outputs.len() as isize / 2 } else { 1 })
+                }
+                Kind::Copy
+                | Kind::Constant
+                | Kind::Special
+                | Kind::Nop
+                | Kind::Reconverge
+                | Kind::Branch
+                | Kind::Exit => continue,
+                kind => (kind, 1),
+            };
+            *surplus.entry(kind).or_default() += sign * weight;
+        }
+    }
+    surplus.values().any(|surplus| *surplus > 1)
+}
+
 impl Values {
-    pub fn of(ptx: &Program) -> Self {
+    pub fn of(ptx: &Program, sass: &Program) -> Self {
         let mut values = Values { class_of: vec![0; ptx.words.len()], ..Values::default() };
         values.by_key.reserve(ptx.nodes.len() * 3);
         let mut prints = vec![Print::ZERO; ptx.words.len()];
@@ -86,7 +112,9 @@ impl Values {
         }
         values.prints = prints.clone();
         values.first_of_later_trips = values.classes.len();
-        values.run_loops(ptx, &mut prints);
+        if may_be_unrolled(ptx, sass) {
+            values.run_loops(ptx, &mut prints);
+        }
         for class in &mut values.classes {
             class.steps.sort_unstable();
             class.steps.dedup();

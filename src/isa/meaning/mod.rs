@@ -21,6 +21,7 @@ pub use convention::{
 pub use kind::{Affinity, Kind, Space};
 pub use names::{Named, Symbols};
 pub use print::Print;
+pub use ptx::spelled_constants;
 
 use super::{BankLayout, Function, Instruction, Language, Register};
 
@@ -30,6 +31,8 @@ pub struct Machine<'a> {
     pub read: &'a dyn Fn(Register, usize) -> Print,
     pub symbols: &'a Symbols,
     pub bank: Option<BankLayout>,
+    /// What to take a constant for that the listing does not show: its low word and its high word.
+    pub hidden: Option<[Print; 2]>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +47,8 @@ pub struct Effect {
     pub given: Option<Print>,
     /// An operand's value is not in the text, like that of a literal in a constant bank.
     pub is_blind: bool,
+    /// The bank and offset of such a literal.
+    pub hidden: Option<(u8, u32)>,
 }
 
 impl Effect {

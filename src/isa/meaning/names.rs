@@ -5,6 +5,14 @@ use rustc_hash::FxHashMap;
 use super::Print;
 use crate::isa::Function;
 
+/// The address that stands for the start of a function's parameters.
+const PARAMETERS: u32 = 0x7a00_0000;
+
+/// The byte of the parameters that a PTX address names.
+pub(super) fn parameter_at(address: Print) -> Option<u32> {
+    address.constant()?.checked_sub(PARAMETERS).filter(|byte| *byte < 1 << 16)
+}
+
 /// A value that a kernel is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Named<'a> {
@@ -14,6 +22,8 @@ pub enum Named<'a> {
     Parameter(u32),
     /// The bottom of the function's stack frame.
     Frame,
+    /// A word of what `cvta` adds to make an address generic.
+    Window { is_high: bool },
 }
 
 impl Named<'_> {
@@ -33,6 +43,7 @@ impl Named<'_> {
                 Print::ZERO.hashed(name).extend(bits, false)
             }
             Named::Parameter(byte) => Print::of(byte / 4).hashed("parameter").shr(byte % 4 * 8),
+            Named::Window { is_high } => Print::of(is_high.into()).hashed("window").shl(24),
             Named::Frame => Print::ZERO.hashed("frame").shl(8).shr(4),
         }
     }
@@ -73,6 +84,11 @@ impl Symbols {
             most_threads: ptx.most_threads.filter(|most| *most > 0),
             ..Symbols::default()
         };
+        let parameters = ptx
+            .parameters
+            .iter()
+            .map(|each| (each.name.clone(), Print::of(PARAMETERS.wrapping_add(each.offset))));
+        symbols.addresses.extend(parameters);
         let mut shared_size = 0u32;
         for variable in &ptx.variables {
             let (base, size) = match ptx.str(variable.space) {

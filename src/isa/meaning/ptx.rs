@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::names::parameter_at;
 use super::print::Test;
 use super::wide::Wide;
 use super::{Effect, Kind, Machine, Named, Print, memory};
@@ -184,9 +185,7 @@ impl Ptx<'_> {
             return;
         };
         let address = self.address(place);
-        let name = self.function.str(place.symbol);
-        let parameter = self.function.parameters.iter().find(|each| each.name == name);
-        let parameter = parameter.map(|each| each.offset.wrapping_add(place.offset as u32));
+        let parameter = parameter_at(address);
         let word = |byte: u32| match parameter {
             Some(start) => Named::Parameter(start.wrapping_add(byte)).print(),
             None => memory(address, byte as usize / 4).shr(byte % 4 * 8),
@@ -272,4 +271,29 @@ impl Ptx<'_> {
             self.set(index, Wide::new(word(0), word(1)));
         }
     }
+}
+
+/// The words that ptxas may put in a constant bank for a PTX instruction's numbers: each as it
+/// is and negated, and a float at both widths.
+pub fn spelled_constants(
+    function: &Function,
+    instruction: &Instruction,
+) -> SmallVec<[[Print; 2]; 4]> {
+    let bits = |operand: &Operand| match operand.kind {
+        OperandKind::Integer(value) => {
+            SmallVec::from_slice(&[value as u64, value.wrapping_neg() as u64])
+        }
+        OperandKind::Float(value) => {
+            let single = |value: f64| (value as f32).to_bits().into();
+            SmallVec::from_buf([single(value), single(-value), value.to_bits(), (-value).to_bits()])
+        }
+        _ => SmallVec::new(),
+    };
+    function
+        .operands(instruction)
+        .iter()
+        .flat_map(bits)
+        .map(Wide::of)
+        .map(|wide| [wide.low, wide.high])
+        .collect()
 }

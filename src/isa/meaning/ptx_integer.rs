@@ -1,9 +1,9 @@
 //! PTX integer, bit and predicate instructions.
 
-use super::Print;
 use super::print::Test;
 use super::ptx::Ptx;
 use super::wide::Wide;
+use super::{Named, Print};
 use crate::isa::NumberKind;
 use crate::isa::access::CARRY;
 
@@ -20,16 +20,16 @@ impl Ptx<'_> {
             "sub" | "subc" => return self.sum(a, b, true),
             "mul" | "mul24" => self.product(a, b),
             "mad" | "madc" | "mad24" => {
- let product = self.product(a, b);
- if self.has("wide") {
- self.effect.marks.extend([product.low, product.high]);
-}
- return self.sum(product, self.source(2), false);
- }
- "div" | "rem" => {
-   let quotient = Wide::hashed(a.joined().mix(b.joined()), "quotient");
-   if self.base == "div" { quotient } else { Wide::hashed(quotient.low, "remainder") }
- }
+                let product = self.product(a, b);
+                if self.has("wide") {
+                    self.effect.marks.extend([product.low, product.high]);
+                }
+                return self.sum(product, self.source(2), false);
+            }
+            "div" | "rem" => {
+                let quotient = Wide::hashed(a.joined().mix(b.joined()), "quotient");
+                if self.base == "div" { quotient } else { Wide::hashed(quotient.low, "remainder") }
+            }
             "neg" => a.negated(),
             "abs" if bits == 64 => {
                 a.each(a.negated(), |own, negated| a.high.sign().select(negated, own))
@@ -77,8 +77,10 @@ impl Ptx<'_> {
             "slct" => a.each(b, |a, b| {
                 self.source(2).low.compare(Test::GreaterOrEqual, Print::ZERO).select(a, b)
             }),
+            "cvta" if self.has("param") => self.source(0),
             "cvta" => {
-                let window = Wide::hashed(Print::ZERO, "window");
+                let [low, high] = [false, true].map(|is_high| Named::Window { is_high }.print());
+                let window = Wide::new(low, high);
                 self.source(0).plus(if self.has("to") { window.negated() } else { window })
             }
             "set" | "setp" => {

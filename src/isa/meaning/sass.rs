@@ -25,6 +25,7 @@ pub(super) struct Sass<'a> {
     pub conditions: SmallVec<[&'a Operand; 3]>,
     given: Cell<Option<Print>>,
     is_blind: Cell<bool>,
+    hidden: Cell<Option<(u8, u32)>>,
     pub effect: Effect,
 }
 
@@ -57,6 +58,7 @@ pub fn effect(
         conditions: sources.iter().filter(|each| each.is_predicate()).collect(),
         given: Cell::new(None),
         is_blind: Cell::new(false),
+        hidden: Cell::new(None),
         effect: Effect::default(),
     };
     match (kind, instruction.opcode.class) {
@@ -70,7 +72,12 @@ pub fn effect(
         (Kind::Branch | Kind::Exit | Kind::Call, _) => sass.branch(),
         _ => sass.integer(),
     }
-    Effect { given: sass.given.get(), is_blind: sass.is_blind.get(), ..sass.effect }
+    Effect {
+        hidden: sass.hidden.get(),
+        given: sass.given.get(),
+        is_blind: sass.is_blind.get(),
+        ..sass.effect
+    }
 }
 
 impl<'a> Sass<'a> {
@@ -122,18 +129,26 @@ impl<'a> Sass<'a> {
     }
 
     fn constant(&self, bank: u8, address: Address, word: usize) -> Print {
-        let index = self.register_sum(address);
-        let offset = (address.offset as u32).wrapping_add(4 * word as u32);
-        let layout = self.machine.bank.filter(|_| bank == 0 && index == Print::ZERO);
+        let place = self.register_sum(address) + Print::of(address.offset as u32);
+        let offset = place.constant().map(|start| start.wrapping_add(4 * word as u32));
+        let layout = self.machine.bank.filter(|_| bank == 0);
         let axis = |names: [&str; 3], axis: u8| Named::Special(names[usize::from(axis)]).print();
-        match layout.and_then(|layout| layout.slot(offset)) {
-            Some(BankSlot::Parameter(byte)) => Named::Parameter(byte).print(),
-            Some(BankSlot::BlockDim(which)) => axis(["ntid.x", "ntid.y", "ntid.z"], which),
-            Some(BankSlot::GridDim(which)) => axis(["nctaid.x", "nctaid.y", "nctaid.z"], which),
-            Some(BankSlot::StackPointer) => Named::Frame.print(),
+        match layout.zip(offset).map(|(layout, offset)| layout.slot(offset)) {
+            Some(Some(BankSlot::Parameter(byte))) => Named::Parameter(byte).print(),
+            Some(Some(BankSlot::BlockDim(which))) => axis(["ntid.x", "ntid.y", "ntid.z"], which),
+            Some(Some(BankSlot::GridDim(which))) => {
+                axis(["nctaid.x", "nctaid.y", "nctaid.z"], which)
+            }
+            Some(Some(BankSlot::StackPointer)) => Named::Frame.print(),
+            // What else code reads there is where local and shared memory lie among generic addresses.
+            Some(None) => {
+                Named::Window { is_high: offset.is_some_and(|offset| offset % 8 == 4) }.print()
+            }
             _ => {
-                self.is_blind.set(true);
-                memory(index + Print::of(offset), usize::from(bank) << 16)
+                self.hidden.set(place.constant().map(|start| (bank, start)));
+                self.is_blind.set(self.machine.hidden.is_none());
+                let assumed = self.machine.hidden.and_then(|words| words.get(word).copied());
+                assumed.unwrap_or_else(|| memory(place, usize::from(bank) << 16 | word))
             }
         }
     }
