@@ -1,1 +1,129 @@
-pub fn run() {}
+//! The real binary in a pseudo-terminal: from its start, or a key, to the frame that answers.
+
+#[path = "../../tests/product/explorer/terminal.rs"]
+mod terminal;
+
+use std::fmt::Write;
+use std::time::{Duration, Instant};
+
+use portable_pty::CommandBuilder;
+use terminal::Terminal;
+
+use crate::harness::{self, BINARY, compare, data, figure, generated, median, project};
+
+/// A key's own frame comes first; this long a silence says that any job of its has ended too.
+const SILENCE: Duration = Duration::from_millis(60);
+
+pub fn run() {
+    let samples = project("samples");
+    let samples = samples.to_str().unwrap();
+    let listing = format!("{samples}/numeric.sass");
+    let ours = first_frame(BINARY, &[samples], "S2R");
+    compare(
+        "First frame, samples",
+        ours,
+        "vim",
+        first_frame("vim", &["-u", "NONE", "-n", &listing], "S2R"),
+    );
+    let dump = harness::curand_dump();
+    let dump = dump.to_str().unwrap();
+    let ours = first_frame(BINARY, &[dump], "sm_");
+    compare(
+        "First functions, 200 MB dump",
+        ours,
+        "vim",
+        first_frame("vim", &["-u", "NONE", "-n", dump], "sm_"),
+    );
+    let picker = first_frame(BINARY, &["libcublasLt.so"], "sm_");
+    figure("First functions, libcublasLt", format!("{picker:.1?}"));
+    keys();
+}
+
+fn start(program: &str, arguments: &[&str]) -> Terminal {
+    let mut command = CommandBuilder::new(program);
+    command.args(arguments);
+    command.cwd(data(""));
+    command.env("TERM", "xterm-256color");
+    command.env("COLORTERM", "truecolor");
+    command.env("XDG_CONFIG_HOME", data("config"));
+    Terminal::start(command, 200, 50)
+}
+
+fn first_frame(program: &str, arguments: &[&str], text: &str) -> Duration {
+    let timed = |_| {
+        let began = Instant::now();
+        let mut terminal = start(program, arguments);
+        terminal.shows(text);
+        began.elapsed()
+    };
+    middle((0..5).map(timed).collect())
+}
+
+fn middle(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// A kernel of many loops, each with loads, arithmetic and a store.
+fn long_kernel() -> String {
+    let mut ptx = String::from(
+        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry long(.param .u64 data, .param .u32 count) {\n\
+         .reg .pred %p;\n.reg .b32 %r<3>;\n.reg .b64 %rd<3>;\n.reg .f32 %f<9>;\nld.param.u64 %rd1, [data];\n\
+         ld.param.u32 %r1, [count];\ncvta.to.global.u64 %rd1, %rd1;\n",
+    );
+    for part in 0..500 {
+        writeln!(ptx, "mov.u32 %r2, %tid.x;\n$L{part}:\n.pragma \"nounroll\";").unwrap();
+        ptx += "mul.wide.u32 %rd2, %r2, 4;\nadd.s64 %rd2, %rd1, %rd2;\n";
+        for value in 0..8 {
+            writeln!(ptx, "ld.global.f32 %f{value}, [%rd2+{}];", (part * 8 + value) * 4).unwrap();
+        }
+        for step in 0..88 {
+            let [a, b, c] = [0, 1, 3 + part % 4].map(|distance| (step + distance) % 8);
+            writeln!(ptx, "fma.rn.f32 %f{a}, %f{a}, %f{b}, %f{c};").unwrap();
+        }
+        ptx += "st.global.f32 [%rd2], %f7;\nadd.u32 %r2, %r2, 32;\nsetp.lt.u32 %p, %r2, %r1;\n";
+        writeln!(ptx, "@%p bra $L{part};").unwrap();
+    }
+    ptx + "ret;\n}\n"
+}
+
+fn keys() {
+    std::fs::write(data("long.ptx"), long_kernel()).unwrap();
+    generated(
+        "long.sass",
+        "ptxas -arch=sm_80 long.ptx -o long.cubin && cuobjdump -sass long.cubin",
+    );
+    let inputs = ["long.ptx", "long.sass", "--align", "inferred"];
+    let opened = first_frame(BINARY, &inputs, "S2R");
+    figure("First frame, 50,000 instructions with their PTX", format!("{opened:.1?}"));
+    let mut terminal = start(BINARY, &inputs);
+    terminal.shows("aligned:").shows("no spills");
+    // Each key is timed after the keys before it and undone by those after.
+    let tasks = [
+        ("move down", "", "j", ""),
+        ("page down", "", " ", ""),
+        ("last row", "", "G", "g"),
+        ("go to an offset", ":0x60000", "\r", "g"),
+        ("follow a branch", "/BRA\r", "\r", "G"),
+        ("type in a search", "/FFMA R", "1", "\r"),
+        ("next match", "", "n", ""),
+        ("highlight a register", "j", "l", ""),
+        ("uses of a value", "/LDG\r", "u", "\x0f"),
+        ("control-flow view", "", "v", "\x0f"),
+        ("live registers and plot", "", "r", "r"),
+        ("unfold", "", "z", "z"),
+    ];
+    for (task, before, key, after) in tasks {
+        let time = middle((0..15).map(|_| answer(&mut terminal, [before, key, after])).collect());
+        figure(&format!("Key in 50,000 instructions: {task}"), format!("{time:.1?}"));
+    }
+}
+
+fn answer(terminal: &mut Terminal, [before, key, after]: [&str; 3]) -> Duration {
+    terminal.press(before);
+    while terminal.listen(SILENCE) {}
+    let time = median(1, || assert!(terminal.press(key).listen(Duration::from_secs(10))));
+    while terminal.listen(SILENCE) {}
+    terminal.press(after);
+    time
+}

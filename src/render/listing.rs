@@ -60,6 +60,13 @@ pub fn shown(text: &str) -> String {
     printable(&String::from_utf8_lossy(&collapsed)).into_owned()
 }
 
+/// Where a part of an instruction is in its [`shown`] text.
+pub fn shown_range(function: &Function, instruction: &Instruction, part: Span) -> Range<usize> {
+    let length = |span: Span| shown(function.text.get(span.range()).unwrap_or("")).len();
+    let end = length(instruction.span.through(part));
+    end.saturating_sub(length(part))..end
+}
+
 /// What to show of a function: all of it, or its code and comments.
 fn items_of(function: &Function, number: u32, unfolded: bool) -> Vec<Item> {
     let padding = function.padding_start();
@@ -194,9 +201,7 @@ impl Listing {
     /// Where a part of an instruction is in the text of its item.
     pub fn range_of(&self, at: At, part: Span) -> Range<usize> {
         let (function, instruction) = self.get(at);
-        let length = |span: Span| shown(function.text.get(span.range()).unwrap_or("")).len();
-        let end = length(instruction.span.through(part));
-        end.saturating_sub(length(part))..end
+        shown_range(function, instruction, part)
     }
 
     /// What people call an instruction's place: `00a0`, or `line 12`.

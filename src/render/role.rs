@@ -1,3 +1,4 @@
+use crate::diff::Verdict;
 use crate::isa::Class;
 
 /// What a piece of text means. The theme decides how it looks.
@@ -38,6 +39,14 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn of_verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Identical | Verdict::Added => Role::Good,
+            Verdict::Scheduling | Verdict::Registers | Verdict::Reordered => Role::Warning,
+            Verdict::Changed | Verdict::Removed => Role::Error,
+        }
+    }
+
     /// The role of an opcode of this class.
     pub fn of_class(class: Class) -> Self {
         match class {

@@ -7,13 +7,7 @@ use crate::render::{Backdrop, Line, Mark, Role, highlight, shown};
 use crate::tui::state::{App, Differences, Pane, Side, View};
 
 pub fn verdict(verdict: Verdict) -> Line {
-    let role = match verdict {
-        Verdict::Identical => Role::Faint,
-        Verdict::Scheduling | Verdict::Registers | Verdict::Reordered => Role::Warning,
-        Verdict::Added => Role::Good,
-        Verdict::Changed | Verdict::Removed => Role::Error,
-    };
-    Line::of(role, verdict)
+    Line::of(Role::of_verdict(verdict), verdict)
 }
 
 /// A change's sign in the margin, and its meaning.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod browsing;
+mod comparing;
 mod inputs;
 mod looks;
 mod process;
@@ -12,7 +13,7 @@ mod terminal;
 use std::path::Path;
 
 use portable_pty::CommandBuilder;
-use terminal::Terminal;
+use terminal::{PATIENCE, Terminal, size};
 
 use crate::support::{BINARY, SCRATCH, project};
 
@@ -53,6 +54,18 @@ fn text(path: &Path) -> &str {
 }
 
 impl Terminal {
+    fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
+        self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
+        self._master.resize(size(columns, rows)).unwrap();
+        self
+    }
+
+    /// Waits for the program to end, and returns its exit code.
+    fn finish(&mut self) -> u32 {
+        while self.listen(PATIENCE) {}
+        self.child.wait().unwrap().exit_code()
+    }
+
     /// What the pane or list with the focus has on its cursor's row.
     fn cursor_row(&self) -> String {
         let screen = self.screen();

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-const PATIENCE: Duration = Duration::from_secs(6);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
@@ -15,12 +15,12 @@ pub struct Terminal {
     pub output: Vec<u8>,
     /// What it is told when it asks for the background colour, as `rrrr/gggg/bbbb`.
     pub background: &'static str,
-    master: Box<dyn MasterPty + Send>,
+    pub _master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     chunks: Receiver<Vec<u8>>,
 }
 
-fn size(columns: u16, rows: u16) -> PtySize {
+pub fn size(columns: u16, rows: u16) -> PtySize {
     PtySize { rows, cols: columns, ..PtySize::default() }
 }
 
@@ -42,19 +42,13 @@ impl Terminal {
             output: Vec::new(),
             background: "0000/0000/0000",
             keyboard: pair.master.take_writer().unwrap(),
-            master: pair.master,
+            _master: pair.master,
             chunks,
         }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
-        self
-    }
-
-    pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
-        self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
-        self.master.resize(size(columns, rows)).unwrap();
         self
     }
 
@@ -86,12 +80,6 @@ impl Terminal {
     #[track_caller]
     pub fn shows(&mut self, text: &str) -> &mut Self {
         self.until(text, |terminal| terminal.screen().contains(text))
-    }
-
-    /// Waits for the program to end, and returns its exit code.
-    pub fn finish(&mut self) -> u32 {
-        while self.listen(PATIENCE) {}
-        self.child.wait().unwrap().exit_code()
     }
 }
 

@@ -1,0 +1,47 @@
+//! Two builds on the same panes.
+
+use super::*;
+
+/// The samples' listing, and a copy with one constant changed in one kernel.
+fn compared() -> (Terminal, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let old = std::fs::read_to_string(project("samples/control.sass")).unwrap();
+    let new = old.replacen("R7, 0x3fc, RZ", "R7, 0x7fc, RZ", 1).replacen(
+        "POPC R7, R7",
+        "FLO.U32 R7, R7",
+        1,
+    );
+    std::fs::write(folder.path().join("control.sass"), new).unwrap();
+    std::fs::copy(project("samples/control.ptx"), folder.path().join("control.ptx")).unwrap();
+    (open(&["diff", "samples/control.sass", text(folder.path())]), folder)
+}
+
+#[test]
+fn the_list_puts_changes_first_and_filters_by_verdict() {
+    let (mut terminal, _folder) = compared();
+    terminal
+        .shows("4 in all")
+        .shows("1 changed")
+        .shows("3 identical")
+        .is_on("changed")
+        .shows("bloom_insert");
+    terminal.press("\t").lacks("bloom_insert").press("\t").shows("bloom_insert").is_on("identical");
+    assert_eq!(terminal.press("q").finish(), 1);
+}
+
+#[test]
+fn changes_are_marked_and_stepped_through_and_the_rest_is_folded() {
+    let (mut terminal, _folder) = compared();
+    terminal
+        .shows("4 in all")
+        .press(ENTER)
+        .is_on("0x7fc")
+        .shows("instructions alike")
+        .shows("and.b32");
+    assert_eq!(terminal.find("0x3fc").1, terminal.find("0x7fc").1);
+    assert_ne!(terminal.cell("0x3fc").bgcolor(), terminal.cell("0xc0").bgcolor());
+    terminal.press(".").shows("Change 2 of 2").is_on("FLO");
+    // A jump into a fold opens it.
+    terminal.press(":0x10\r").is_on("S2R").lacks("instructions alike");
+    terminal.press("/popc\r").is_on("POPC").press(&BACK.repeat(4)).shows("4 in all");
+}
