@@ -44,17 +44,6 @@ impl Line {
         }
         read_from(cursor)
     }
-
-    /// A text that stops in the middle of an instruction leaves one that may read as another.
-    /// `should_terminate`: this is the last line, with no line feed, in a listing with semicolons.
-    pub fn checked_for_cut(self, should_terminate: bool) -> Line {
-        match self {
-            Line::Instruction(cut) if should_terminate && !cut.has_terminator => {
-                Line::Unreadable(cut.body)
-            }
-            whole => whole,
-        }
-    }
 }
 
 /// Whether a label can be a function's name, and is no branch target or line of prose.
@@ -185,11 +174,11 @@ fn comment_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
     if !next.eat(b"/*") {
         return false;
     }
-    next.take_while(|byte| byte == b' ');
+    next.skip_blanks();
     let is_word = next.eat(b"0x");
     let digits_start = next.at;
     let (value, digits) = next.hex();
-    next.take_while(|byte| byte == b' ' || byte == b'\t');
+    next.skip_blanks();
     if digits < 3 || !next.eat(b"*/") {
         return false;
     }

@@ -100,19 +100,19 @@ impl<'a> Parser<'a> {
             }
             None => {}
         }
-        let is_unfinished = self.line.end == self.text.len();
-        match Line::read(bytes).checked_for_cut(is_unfinished && self.had_terminator) {
+        let may_be_cut = self.line.end == self.text.len() && self.had_terminator;
+        match Line::read(bytes) {
+            // Half an instruction may read as another.
+            Line::Instruction(last) if may_be_cut && !last.has_terminator => {
+                self.unreadable(last.body)
+            }
             Line::Blank => {}
             Line::Instruction(first) => {
                 std::iter::successors(Some(first), |previous| previous.next_on_line(bytes))
                     .for_each(|statement| self.instruction(&statement));
             }
             Line::Encoding(digits) => self.encoding(digits),
-            Line::Unreadable(range) => {
-                self.row(RowKind::Unreadable, range);
-                let message = "looks like an instruction, and cannot be read".to_owned();
-                self.function.problems.push(Problem { line: self.number, message });
-            }
+            Line::Unreadable(range) => self.unreadable(range),
             Line::Label(name) => {
                 let is_first = self.function.instructions.is_empty();
                 self.has_heading |= is_first && super::is_function_label(&bytes[name.clone()]);
@@ -128,6 +128,12 @@ impl<'a> Parser<'a> {
                 self.row(RowKind::Directive, range.start..range.start + shown.len());
             }
         }
+    }
+
+    fn unreadable(&mut self, range: Range<usize>) {
+        self.row(RowKind::Unreadable, range);
+        let message = "looks like an instruction, and cannot be read".to_owned();
+        self.function.problems.push(Problem { line: self.number, message });
     }
 
     fn encoding(&mut self, digits: usize) {

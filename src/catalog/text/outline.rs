@@ -60,9 +60,29 @@ pub(super) struct Code {
     pub is_convincing: bool,
     /// It ends as a whole function does: in padding, or in a label that closes it.
     pub is_closed: bool,
+    /// Its last instruction ends in a semicolon.
+    pub has_terminator: bool,
+    /// It is the text's last line, with neither a semicolon nor a line feed.
+    pub may_be_cut: bool,
 }
 
 impl Code {
+    /// Takes in the run that follows.
+    pub fn append(&mut self, mut next: Code) {
+        if next.may_be_cut && self.has_terminator {
+            (next.instructions, next.unreadable) = (0, 1);
+        }
+        if self.instructions == 0 {
+            self.first = next.first;
+        }
+        if next.instructions > 0 {
+            (self.last, self.has_terminator) = (next.last, next.has_terminator);
+        }
+        self.instructions = self.instructions.saturating_add(next.instructions);
+        self.unreadable = self.unreadable.saturating_add(next.unreadable);
+        self.is_convincing |= next.is_convincing;
+        self.is_closed = next.is_closed;
+    }
     /// Whether an instruction at `next` starts another listing.
     #[inline]
     pub fn is_restarted_by(&self, next: Option<Address>) -> bool {
@@ -80,7 +100,7 @@ impl Outline {
     pub fn of(block: &Block, depth: Depth) -> Outline {
         let outline =
             Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
-        let mut reader = Reader { block, outline, code: None, had_terminator: false };
+        let mut reader = Reader { block, outline, code: None };
         let (mut start, size) = (0, block.bytes.len());
         let may_skim = depth == Depth::Skim || block.offset >= READ_IN_FULL;
         // Most blocks of a large dump lie within one function; the rest are tried in halves.
@@ -107,7 +127,6 @@ struct Reader<'a> {
     outline: Outline,
     /// The run being read, with its offset and line.
     code: Option<(u64, u64, Code)>,
-    had_terminator: bool,
 }
 
 impl Reader<'_> {
@@ -173,7 +192,7 @@ impl Reader<'_> {
             }
             (code.last, code.is_closed) = (address, &line[mnemonic] == b"NOP");
             code.instructions += 1;
-            self.had_terminator = true;
+            code.has_terminator = true;
         }
         code.end = end;
         Some(())
@@ -181,7 +200,12 @@ impl Reader<'_> {
 
     fn read_line(&mut self, line: &[u8], extent: Range<u64>, has_feed: bool) {
         let offset = extent.start;
-        match Line::read(line).checked_for_cut(!has_feed && self.had_terminator) {
+        match Line::read(line) {
+            Line::Instruction(statement) if !has_feed && !statement.has_terminator => {
+                self.end_code();
+                self.instruction(line, &statement, extent.clone());
+                self.extend(extent).may_be_cut = true;
+            }
             Line::Blank => {}
             Line::Instruction(statement) => self.instruction(line, &statement, extent),
             Line::Encoding(_) => _ = self.extend(extent),
@@ -229,7 +253,6 @@ impl Reader<'_> {
     }
 
     fn instruction(&mut self, line: &[u8], statement: &Statement, extent: Range<u64>) {
-        self.had_terminator = statement.has_terminator;
         let mnemonic = &line[statement.mnemonic.clone()];
         let symbol = &line[statement.symbol.clone()];
         if let Some((.., code)) = &self.code
@@ -252,7 +275,7 @@ impl Reader<'_> {
             code.symbol =
                 (!symbol.is_empty()).then(|| String::from_utf8_lossy(symbol).into_owned());
         }
-        code.last = statement.address;
+        (code.last, code.has_terminator) = (statement.address, statement.has_terminator);
         code.is_convincing = code.is_convincing || statement.is_convincing(line);
         code.is_closed = mnemonic == b"NOP";
         let others =

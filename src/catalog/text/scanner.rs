@@ -251,16 +251,11 @@ impl Scanner {
             _ => self.fresh_draft(here, |_| false),
         };
         if draft.code.instructions == 0 {
-            draft.code.first = code.first;
             draft.entry_address = draft.entry_address.or(code.first.and_then(Address::entry));
-            draft.name = draft.name.take().or(code.symbol);
+            draft.name = draft.name.take().or(code.symbol.clone());
         }
         draft.extent.bytes.end = code.end;
-        draft.code.instructions = draft.code.instructions.saturating_add(code.instructions);
-        draft.code.unreadable = draft.code.unreadable.saturating_add(code.unreadable);
-        draft.code.last = code.last.or(draft.code.last);
-        draft.code.is_convincing |= code.is_convincing;
-        draft.code.is_closed = code.is_closed;
+        draft.code.append(code);
     }
 
     fn label(&mut self, here: Extent, name: String) {

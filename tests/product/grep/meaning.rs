@@ -1,0 +1,58 @@
+//! Filters by meaning, and counterparts.
+
+use super::lines_in;
+use crate::support::json;
+
+const LOOP: &str = "\
+code for sm_86
+Function : k
+/*0000*/ LDG.E.128 R0, [R8.64] ;
+/*0010*/ LDL R4, [R1] ;
+/*0020*/ STG.E [R2.64], R4 ;
+/*0030*/ @P0 BRA 0x10 ;
+/*0040*/ BAR.SYNC 0x0 ;
+/*0050*/ EXIT ;
+/*0060*/ BRA 0x60 ;
+.version 8.0
+.target sm_80
+.entry k() {
+.reg .b32 %r<3>;
+ld.global.u32 %r1, [p];
+add.s32 %r2, %r1, 1;
+}
+";
+
+#[test]
+fn filters_work_alone_together_and_with_a_pattern() {
+    let cases: [(&[&str], &[u64]); 15] = [
+        (&["--opcode", "LDG.128,BAR"], &[3, 7]),
+        (&["--opcode", "LD"], &[]),
+        (&["--class", "global-load"], &[3, 14]),
+        (&["--class", "local-memory,barrier", "-"], &[4, 7]),
+        (&["--class", "global-load", "--lang", "ptx"], &[14]),
+        (&["--class", "global-load", "--arch", "sm_86"], &[3]),
+        (&["--writes", "R2"], &[3]),
+        (&["--reads", "R3"], &[5]),
+        (&["--register", "r2"], &[3, 5]),
+        (&["--reads", "P0"], &[6]),
+        (&["--reads", "%r1"], &[15]),
+        (&["--in-loop"], &[4, 5, 6]),
+        (&["--in-loop", "R4"], &[4, 5]),
+        (&["--in-loop", "-v", "R4"], &[6]),
+        (&["--lang", "ptx"], &[14, 15]),
+    ];
+    for (arguments, expected) in cases {
+        assert_eq!(lines_in(LOOP, arguments), expected, "{arguments:?}");
+    }
+}
+
+#[test]
+fn counterparts_go_both_ways() {
+    let inputs = ["samples/basics.ptx", "tests/fixtures/samples/basics.sm_89.gp.sass"];
+    let rows = json(&[&["grep", "--counterpart", "--class", "global-store"], &inputs[..]].concat());
+    let [ptx, sass] = &rows[..] else { panic!("{rows:?}") };
+    assert_eq!(sass["counterparts"][0]["line"], ptx["line"]);
+    assert_eq!(sass["counterparts"][0]["method"], "line-table");
+    let became = ptx["counterparts"].as_array().unwrap();
+    assert!(became.iter().any(|it| it["offset"] == sass["offset"] && it["text"] == sass["text"]));
+}
