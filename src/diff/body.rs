@@ -7,13 +7,15 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::declarations::Declarations;
-use super::names::Locals;
+use super::names::{Locals, without_hashes};
+use super::{NEW, OLD};
 use crate::isa::{
-    Class, Function, Instruction, Language, Operand, OperandKind, Register, Transfer, ordering,
+    Class, Function, Guard, Instruction, Language, Operand, OperandKind, Register, Transfer,
+    ordering,
 };
 use crate::{ptx, sass};
 
-/// A hash for lining things up. A collision costs a worse alignment, never a verdict.
+/// A hash for hints, on which no promise rests.
 pub fn mix(value: impl Hash) -> u64 {
     xxh3_64(&FxBuildHasher.hash_one(value).to_le_bytes())
 }
@@ -31,6 +33,8 @@ pub struct Part {
 
 #[derive(Clone, Default)]
 pub struct Statement {
+    /// `None` for `@PT` too.
+    pub guard: Option<Guard>,
     /// The mnemonic, and the guard without its register.
     pub head: u64,
     /// The head and the shapes of all parts.
@@ -73,6 +77,17 @@ impl<'f> Body<'f> {
     }
 }
 
+/// Whether two instructions name the same places. A jump table counts if both listings give it.
+pub fn lead_alike(bodies: &[Body; 2], pair: [usize; 2]) -> bool {
+    let places = |side: usize| &bodies[side].statements[pair[side]].places;
+    let instruction = |side: usize| bodies[side].instruction(pair[side]);
+    let table = |side: usize| bodies[side].function.local_targets(instruction(side));
+    places(OLD) == places(NEW)
+        && (instruction(OLD).targets.is_empty()
+            || instruction(NEW).targets.is_empty()
+            || table(OLD).eq(table(NEW)))
+}
+
 /// What an operand that stands for a place in the function is reduced to.
 const CODE: &[u8] = b"`";
 
@@ -87,8 +102,8 @@ impl Reader<'_> {
     fn statement(&mut self, index: usize) -> Statement {
         let function = self.function;
         let instruction = &function.instructions[index];
-        let mut statement = Statement::default();
         let guard = instruction.guard.filter(|it| it.negated || !it.register.is_fixed());
+        let mut statement = Statement { guard, ..Statement::default() };
         let guard_shape = guard.map_or(0, |guard| {
             statement.registers.extend(Some(guard.register).filter(|it| !it.is_fixed()));
             let flags = u64::from(guard.negated) << 1 | u64::from(guard.register.is_fixed()) << 2;
@@ -189,7 +204,7 @@ impl Reader<'_> {
                 Token::Suffix if word == ".reuse" => statement.reuse |= 1 << place.min(31),
                 Token::Backtick | Token::Open | Token::Close if is_symbol => {}
                 Token::Word | Token::Suffix if is_symbol => self.name(word, statement),
-                Token::Word => self.text.extend(super::names::without_hashes(word).bytes()),
+                Token::Word => self.text.extend(without_hashes(word).bytes()),
                 _ => self.text.extend(word.bytes()),
             }
         }

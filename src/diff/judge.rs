@@ -1,10 +1,10 @@
 //! From two functions to a verdict.
 
-use super::body::Body;
+use super::body::{Body, lead_alike};
 use super::proof::{Unproven, prove};
 use super::steps::Steps;
 use super::{NEW, Note, OLD, Verdict};
-use crate::isa::{Control, Function, Language, Transfer, ordering};
+use crate::isa::{Control, Function, Instruction, Language, Transfer, ordering};
 
 #[derive(Clone, Debug)]
 pub struct Judgement {
@@ -105,8 +105,7 @@ impl<'f> Comparison<'f> {
     pub fn is_guarded_alike(&self, pair: [usize; 2]) -> bool {
         let [old, new] = [OLD, NEW].map(|side| {
             let (body, index) = (&self.bodies[side], pair[side]);
-            let guard =
-                body.instruction(index).guard.filter(|it| it.negated || !it.register.is_fixed());
+            let guard = body.statements[index].guard;
             guard.map(|guard| match body.function.language {
                 Language::Sass => (guard.negated, Some(guard.register), ""),
                 Language::Ptx => {
@@ -138,7 +137,7 @@ impl<'f> Comparison<'f> {
 
     /// Whether the encodings of two instructions of one shape show a difference that the text hides.
     pub fn hides_other_bits(&self, pair: [usize; 2]) -> bool {
-        let differs = |bits: &dyn Fn(&Function, &crate::isa::Instruction) -> Option<u128>| {
+        let differs = |bits: &dyn Fn(&Function, &Instruction) -> Option<u128>| {
             let [old, new] = [OLD, NEW].map(|side| {
                 bits(self.bodies[side].function, self.bodies[side].instruction(pair[side]))
             });
@@ -155,17 +154,6 @@ impl<'f> Comparison<'f> {
                 differs(&|function, it| ordering::nan_payload(function, it).map(u128::from))
             }
     }
-}
-
-/// Whether two instructions name the same places. A jump table counts if both listings give it.
-pub fn lead_alike(bodies: &[Body; 2], pair: [usize; 2]) -> bool {
-    let places = |side: usize| &bodies[side].statements[pair[side]].places;
-    let instruction = |side: usize| bodies[side].instruction(pair[side]);
-    let table = |side: usize| bodies[side].function.local_targets(instruction(side));
-    places(OLD) == places(NEW)
-        && (instruction(OLD).targets.is_empty()
-            || instruction(NEW).targets.is_empty()
-            || table(OLD).eq(table(NEW)))
 }
 
 fn has_same_bits(bodies: &[Body; 2], pair: [usize; 2]) -> bool {

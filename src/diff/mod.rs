@@ -6,7 +6,9 @@
 mod body;
 mod constants;
 mod declarations;
+mod held;
 mod judge;
+mod lining;
 mod names;
 mod pairing;
 mod paths;

@@ -31,6 +31,15 @@ pub struct Subroutine {
     pub writes: Option<[FxHashSet<Register>; 2]>,
 }
 
+/// Two instructions can be a pair only if they have the same seat.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Seat {
+    shape: u64,
+    stretch: usize,
+    /// How many effects, and exchanges across lanes, come first, where that matters.
+    turn: [u32; 2],
+}
+
 /// Both sides share it: a proof pairs control flow only with its like, at the same index.
 pub struct Paths {
     pub stretches: Vec<Stretch>,
@@ -76,6 +85,22 @@ impl Paths {
         let mut ways_out = paths.reach(entries, false);
         ways_out.retain(|stretch| is_return(&paths, *stretch));
         Some(Paths { ways_out, ..paths })
+    }
+
+    pub fn seats(&self, body: &Body, steps: &Steps) -> Vec<Seat> {
+        let (mut effects, mut exchanges) = (0, 0);
+        let seat = |index: usize| {
+            let mobility = steps.all[index].mobility;
+            effects += u32::from(mobility == Mobility::Effect);
+            exchanges += u32::from(mobility == Mobility::Lanes);
+            let turn = match mobility {
+                Mobility::Free | Mobility::Fixed => [0, 0],
+                Mobility::Load | Mobility::Effect => [effects, 0],
+                Mobility::Lanes => [effects, exchanges],
+            };
+            Seat { shape: body.statements[index].shape, stretch: self.stretch_of[index], turn }
+        };
+        (0..body.len()).map(seat).collect()
     }
 
     fn split(bodies: &[Body; 2], steps: &Steps, cfg: &Cfg) -> Self {

@@ -8,12 +8,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::body::Body;
-use super::paths::Paths;
+use super::body::{Body, lead_alike};
+use super::held::{Held, opposite};
+use super::paths::{Paths, Seat};
 use super::steps::{Files, Steps};
 use super::{NEW, OLD};
 use crate::isa::ordering::{self, Mobility};
-use crate::isa::{BankSlot, Guard, Language, Register, Transfer, Via};
+use crate::isa::{BankSlot, Language, Register, RegisterFile, Transfer, Via, is_conditional};
 
 /// The most claims that are followed for each instruction, and in all.
 const CLAIMS_EACH: usize = 2_000;
@@ -22,51 +23,6 @@ const CLAIMS_IN_ALL: usize = 4_000_000;
 /// The old instruction near which a proof failed.
 #[derive(Clone, Copy)]
 pub struct Unproven(pub usize);
-
-/// One side's register, just before an instruction.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Held {
-    register: Register,
-    before: u32,
-    /// It matters only when these guards hold: the first met, and the latest.
-    when: [Option<Guard>; 2],
-}
-
-impl Held {
-    fn at(register: Register, before: usize) -> Self {
-        Held { register, before: before as u32, when: [None; 2] }
-    }
-
-    fn given(mut self, guard: Option<Guard>) -> Self {
-        self.when[usize::from(self.when[0].is_some())] = guard;
-        self
-    }
-
-    /// Moves up to an earlier instruction, and forgets the guards that are set on the way.
-    fn rewind(&mut self, steps: &Steps, to: usize) {
-        let end = std::mem::replace(&mut self.before, to as u32) as usize;
-        for guard in &mut self.when {
-            guard.take_if(|guard| steps.writer(guard.register, end).is_some_and(|it| it >= to));
-        }
-    }
-
-    /// Moves up to the last write that can take effect, or else to `start`.
-    fn rewind_to_writer(&mut self, steps: &Steps, start: usize) -> Option<usize> {
-        loop {
-            let writer =
-                steps.writer(self.register, self.before as usize).filter(|it| *it >= start);
-            self.rewind(steps, writer.unwrap_or(start));
-            let guard = steps.all[writer?].guard;
-            if guard.is_none() || !self.when.contains(&guard.map(opposite)) {
-                return writer;
-            }
-        }
-    }
-}
-
-fn opposite(guard: Guard) -> Guard {
-    Guard { negated: !guard.negated, ..guard }
-}
 
 /// That both sides hold the same value, in a stretch.
 type Claim = (u32, [Held; 2]);
@@ -86,7 +42,7 @@ pub fn prove(bodies: &[Body; 2], steps: &[Steps; 2]) -> Result<Vec<usize>, Unpro
         bodies,
         steps,
         paths,
-        seats: [OLD, NEW].map(|side| seats(&bodies[side], &steps[side], paths)),
+        seats: [OLD, NEW].map(|side| paths.seats(&bodies[side], &steps[side])),
         partners: [vec![None; length], vec![None; length]],
         pending: Vec::new(),
         seen: FxHashSet::default(),
@@ -96,31 +52,6 @@ pub fn prove(bodies: &[Body; 2], steps: &[Steps; 2]) -> Result<Vec<usize>, Unpro
     proof.pair_all()?;
     proof.check_surroundings()?;
     Ok(proof.partners[OLD].iter().flatten().copied().collect())
-}
-
-/// Two instructions can be a pair only if they have the same seat.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Seat {
-    shape: u64,
-    stretch: usize,
-    /// How many effects, and exchanges across lanes, come first, where that matters.
-    turn: [u32; 2],
-}
-
-fn seats(body: &Body, steps: &Steps, paths: &Paths) -> Vec<Seat> {
-    let (mut effects, mut exchanges) = (0, 0);
-    let seat = |index: usize| {
-        let mobility = steps.all[index].mobility;
-        effects += u32::from(mobility == Mobility::Effect);
-        exchanges += u32::from(mobility == Mobility::Lanes);
-        let turn = match mobility {
-            Mobility::Free | Mobility::Fixed => [0, 0],
-            Mobility::Load | Mobility::Effect => [effects, 0],
-            Mobility::Lanes => [effects, exchanges],
-        };
-        Seat { shape: body.statements[index].shape, stretch: paths.stretch_of[index], turn }
-    };
-    (0..body.len()).map(seat).collect()
 }
 
 struct Proof<'a> {
@@ -171,7 +102,7 @@ impl Proof<'_> {
         let is_pair = self.partners[OLD][old].or(self.partners[NEW][new]).is_none()
             && self.seats[OLD][old] == self.seats[NEW][new]
             && steps[OLD].reads.len() == steps[NEW].reads.len()
-            && super::judge::lead_alike(self.bodies, pair);
+            && lead_alike(self.bodies, pair);
         if !is_pair {
             return Err(Unproven(old));
         }
@@ -247,7 +178,7 @@ impl Proof<'_> {
         let named = |body: &Body, name: &str| {
             let mut registers = body.function.registers.iter();
             let index = registers.position(|it| body.function.str(it.name) == name);
-            Register::new(crate::isa::RegisterFile::Virtual, index.map_or(u32::MAX, |it| it as u32))
+            Register::new(RegisterFile::Virtual, index.map_or(u32::MAX, |it| it as u32))
         };
         let [old, new] = self.bodies.each_ref().map(|body| &body.declarations.signature);
         let pairs = old.iter().zip(new);
@@ -326,7 +257,7 @@ impl Proof<'_> {
                 self.claim_before(paths.stretches[last].instructions.start, registers);
             }
             let body = &self.bodies[OLD];
-            let may_skip = crate::isa::is_conditional(body.function, body.instruction(end - 1));
+            let may_skip = is_conditional(body.function, body.instruction(end - 1));
             if !is_touched || may_skip || returned_from == Some(index) {
                 self.claim_before(end - 1, registers);
             }
@@ -357,14 +288,16 @@ impl Proof<'_> {
         } else if function.language == Language::Sass && self.has_callers() {
             self.inputs.iter().all(|[old, new]| old == new)
         } else {
-            // A kernel's registers start undefined. An excerpt's inputs may be renamed, one to one.
+            // Inputs may be renamed one to one. Two that change places are swapped operands,
+            // except in a kernel, whose registers start undefined.
             let sets_stack =
                 |it| ordering::loaded_slot(function, it) == Some(BankSlot::StackPointer);
-            let distinct =
-                |side: usize| self.inputs.iter().map(|it| it[side]).collect::<FxHashSet<_>>().len();
-            function.is_kernel == Some(true)
-                || instructions.any(sets_stack)
-                || [OLD, NEW].iter().all(|side| distinct(*side) == self.inputs.len())
+            let is_kernel = function.is_kernel == Some(true) || instructions.any(sets_stack);
+            let [old, new] = [OLD, NEW]
+                .map(|side| self.inputs.iter().map(|it| it[side]).collect::<FxHashSet<_>>());
+            let takes_a_place = |it: &[Register; 2]| it[OLD] != it[NEW] && old.contains(&it[NEW]);
+            [old.len(), new.len()] == [self.inputs.len(); 2]
+                && (is_kernel || !self.inputs.iter().any(takes_a_place))
         };
         is_sound.then_some(()).ok_or(Unproven(0))
     }

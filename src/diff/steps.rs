@@ -138,6 +138,6 @@ fn step(body: &Body, index: usize) -> Step {
         Files::NONE => ordering::mobility(function, instruction),
         _ => Mobility::Fixed,
     };
-    let guard = instruction.guard.filter(|it| it.negated || !it.register.is_fixed());
+    let guard = body.statements[index].guard;
     Step { reads, writes, guard, mobility, unknown, ancestry: 0 }
 }

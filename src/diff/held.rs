@@ -1,0 +1,49 @@
+//! Following one register backwards through straight code.
+
+use super::steps::Steps;
+use crate::isa::{Guard, Register};
+
+/// One side's register, just before an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Held {
+    pub register: Register,
+    pub before: u32,
+    /// It matters only when these guards hold: the first met, and the latest.
+    pub when: [Option<Guard>; 2],
+}
+
+impl Held {
+    pub fn at(register: Register, before: usize) -> Self {
+        Held { register, before: before as u32, when: [None; 2] }
+    }
+
+    pub fn given(mut self, guard: Option<Guard>) -> Self {
+        self.when[usize::from(self.when[0].is_some())] = guard;
+        self
+    }
+
+    /// Moves up to an earlier instruction, and forgets the guards that are set on the way.
+    fn rewind(&mut self, steps: &Steps, to: usize) {
+        let end = std::mem::replace(&mut self.before, to as u32) as usize;
+        for guard in &mut self.when {
+            guard.take_if(|guard| steps.writer(guard.register, end).is_some_and(|it| it >= to));
+        }
+    }
+
+    /// Moves up to the last write that can take effect, or else to `start`.
+    pub fn rewind_to_writer(&mut self, steps: &Steps, start: usize) -> Option<usize> {
+        loop {
+            let writer =
+                steps.writer(self.register, self.before as usize).filter(|it| *it >= start);
+            self.rewind(steps, writer.unwrap_or(start));
+            let guard = steps.all[writer?].guard;
+            if guard.is_none() || !self.when.contains(&guard.map(opposite)) {
+                return writer;
+            }
+        }
+    }
+}
+
+pub fn opposite(guard: Guard) -> Guard {
+    Guard { negated: !guard.negated, ..guard }
+}
