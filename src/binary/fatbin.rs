@@ -66,7 +66,7 @@ fn read_entry(blob: &Arc<Blob>, file: &File, range: Range<u64>, unit: &mut Unit)
     let string = |at: usize| {
         let bytes = header.get(word(at) as usize..).unwrap_or_default();
         let bytes = bytes.get(..word(at + 4) as usize).unwrap_or_default();
-        String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned()
+        String::from_utf8_lossy(bytes).trim_end_matches(['\0', ' ']).to_owned()
     };
 
     let flags = integer::<8>(header, 40).unwrap_or(0);

@@ -154,6 +154,11 @@ fn ptx_entries(
     copy_in: Option<u32>,
     module: &Arc<Module>,
 ) -> Vec<Entry> {
+    // Libraries hold megabytes of modules that have only tables of numbers.
+    if [".entry", ".func"].iter().all(|mark| memchr::memmem::find(text, mark.as_bytes()).is_none())
+    {
+        return Vec::new();
+    }
     let ptx::Module { header, functions, .. } = ptx::scan(text);
     let text = Arc::new(PtxText { image: image.clone(), copy_in, header: Arc::new(header) });
     let entry = |outline: ptx::Outline| Entry {

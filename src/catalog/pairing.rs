@@ -80,6 +80,7 @@ pub(super) fn partners(catalog: &Catalog) -> Vec<Option<EntryId>> {
         match (sides.ptx.is_empty(), sides.sass.is_empty()) {
             (false, true) => only_ptx.push(sides.ptx),
             (true, false) => only_sass.push(sides.sass),
+            (true, true) => {}
             _ => pairing.pair_namesakes(sides),
         }
     }
@@ -119,6 +120,10 @@ impl<'a> Pairing<'a> {
     }
 
     fn pair_namesakes(&mut self, mut sides: Sides) {
+        if let ([ptx], [sass]) = (&sides.ptx[..], &sides.sass[..]) {
+            self.partners[sass.0 as usize] = Some(*ptx);
+            return;
+        }
         for near in Nearness::ALL {
             let mut settled = FxHashSet::default();
             for scope in self.scopes(near, &sides).into_values() {
@@ -140,8 +145,9 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Where several modules offer the same target, they pair in order if the counts agree, as
-    /// they do in two dumps of one program. Otherwise there is no telling, and no pair.
+    /// Where several modules offer the same target, `k.old.ptx` goes with `k.old.sass`. Else they
+    /// pair in order if the counts agree, as they do in two dumps of one program. Otherwise there
+    /// is no telling, and no pair.
     fn pair_by_architecture(&mut self, sides: &Sides) {
         let by_arch = |ids: &[EntryId]| {
             let mut groups = FxHashMap::<Option<Arch>, Vec<EntryId>>::default();
@@ -152,12 +158,18 @@ impl<'a> Pairing<'a> {
         for (arch, sass) in listings {
             let best = targets.iter().min_by_key(|&(&target, _)| (distance(target, arch), target));
             let Some((_, ptx)) = best else { return };
-            for (place, id) in sass.iter().enumerate() {
-                self.partners[id.0 as usize] = match ptx[..] {
-                    [only] => Some(only),
-                    _ => (ptx.len() == sass.len()).then(|| ptx[place]),
-                };
+            let stem = |id: EntryId| Path::new(&*self.entry(id).module.file).file_stem();
+            let mut by_stem = FxHashMap::default();
+            for &id in ptx.iter().filter(|_| ptx.len() > 1) {
+                by_stem.entry(stem(id)).and_modify(|shared| *shared = None).or_insert(Some(id));
             }
+            let partner = |(place, &id): (usize, &EntryId)| match ptx[..] {
+                [only] => Some(only),
+                _ => (by_stem.get(&stem(id)).copied().flatten())
+                    .or_else(|| (ptx.len() == sass.len()).then(|| ptx[place])),
+            };
+            let partners: Vec<_> = sass.iter().enumerate().map(partner).collect();
+            sass.iter().zip(partners).for_each(|(id, ptx)| self.partners[id.0 as usize] = ptx);
         }
     }
 

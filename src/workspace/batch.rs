@@ -48,13 +48,15 @@ impl Workspace {
         mut consume: impl FnMut(Pair, T) -> Result<()>,
     ) -> Result<()> {
         let is_many = pairs.len() > if self.selection.kernel.is_some() { FEW } else { 1 };
-        let rebuilds = effort == Effort::Exact && self.settings.align == AlignMode::Auto && is_many;
-        self.rebuilds_whole_modules.store(rebuilds, Ordering::Relaxed);
+        let rebuilds = effort == Effort::Exact && self.settings.align == AlignMode::Auto;
+        self.rebuilds_whole_modules.store(rebuilds && is_many, Ordering::Relaxed);
         let (mut bar, mut done) = (None, 0);
         while done < pairs.len() {
             let stage = next_stage(catalog, &pairs[done..]);
             let mut jobs = self.plan_listings(catalog, stage, cancel);
-            jobs.extend(rebuilds.then(|| self.plan_rebuilds(catalog, stage)).into_iter().flatten());
+            jobs.extend(
+                rebuilds.then(|| self.plan_rebuilds(catalog, stage, is_many)).into_iter().flatten(),
+            );
             jobs.sort_by_key(|(first, _)| *first);
             if !jobs.is_empty() && !self.settings.interactive {
                 bar.get_or_insert_with(|| progress_bar(pairs.len())).set_position(done as u64);
@@ -133,7 +135,8 @@ impl Workspace {
             }
             Job::Rebuild { ptx, sass } => {
                 let tool = &toolchain.tools(Program::Ptxas)[0];
-                self.rebuild(tool, catalog.entry(ptx), catalog.entry(sass), None, cancel);
+                let Ok(function) = self.load(catalog, ptx, cancel) else { return };
+                self.rebuild(tool, (catalog.entry(ptx), &function), catalog.entry(sass), cancel);
             }
         }
     }
@@ -171,15 +174,16 @@ impl Workspace {
         batches.into_iter().map(|(first, _, codes)| (first, Job::Disassemble(codes))).collect()
     }
 
-    /// One rebuild for each module and architecture whose SASS brings no table.
-    fn plan_rebuilds(&self, catalog: &Catalog, pairs: &[Pair]) -> Vec<Planned> {
+    /// For SASS that brings no table, a rebuild of each function or of each `whole` module.
+    fn plan_rebuilds(&self, catalog: &Catalog, pairs: &[Pair], whole: bool) -> Vec<Planned> {
         let mut seen = FxHashSet::default();
         let job = |(place, pair): (usize, &Pair)| {
             let (ptx, sass) = pair.ptx.zip(pair.sass).filter(|_| !pair.ptx_is_newer)?;
             let module = Arc::as_ptr(catalog.entry(ptx).origin.ptx_header()?);
-            let is_wanted = seen.insert((module, catalog.entry(sass).arch?))
-                && !self.toolchain().tools(Program::Ptxas).is_empty()
-                && !self.brings_table(catalog, sass);
+            let is_wanted =
+                seen.insert((module, catalog.entry(sass).arch, (!whole).then_some(ptx)))
+                    && !self.toolchain().tools(Program::Ptxas).is_empty()
+                    && !self.brings_table(catalog, sass);
             is_wanted.then_some((place, Job::Rebuild { ptx, sass }))
         };
         pairs.iter().enumerate().filter_map(job).collect()

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
 
 use super::Workspace;
 use crate::binary::{Blob, is_binary};
@@ -29,6 +30,15 @@ pub enum Content {
 }
 
 impl Content {
+    /// Whether it is a file that is quicker to read beside others than on every core.
+    pub fn is_small(&self) -> bool {
+        let size = match self {
+            Content::Text(source) => source.length(),
+            Content::Binary(blob) => Some(blob.size()),
+        };
+        size.is_some_and(|size| size <= 1 << 20)
+    }
+
     fn of_file(path: &Path) -> Result<Self> {
         let mut head = Vec::new();
         File::open(path)?.take(1024).read_to_end(&mut head)?;
@@ -52,12 +62,21 @@ impl Content {
 impl Workspace {
     /// Every input file in order, with folders searched recursively. An error names its file.
     pub fn inputs(&self) -> impl Iterator<Item = Result<Input>> + Send {
-        self.settings.inputs.iter().flat_map(move |root| {
+        let paths = self.settings.inputs.iter().flat_map(|root| {
             let is_folder = root.is_dir() && root != Path::new("-");
-            let file = (!is_folder).then(|| self.open(root, true));
+            let file = (!is_folder).then(|| Ok((root.clone(), true)));
             let inside = is_folder.then(|| files_in(root)).into_iter().flatten();
-            file.into_iter().chain(inside.map(move |path| self.open(&path?, false)))
-        })
+            file.into_iter().chain(inside.map(|path| anyhow::Ok((path?, false))))
+        });
+        // A file that is named twice, or named and also in a folder, would be its own rival in
+        // pairing. Links count as files of their own, since that is how the user knows them.
+        let mut seen = FxHashSet::default();
+        let is_new = move |found: &Result<(PathBuf, bool)>| {
+            let path = found.as_ref().ok().filter(|_| self.settings.inputs.len() > 1);
+            path.and_then(|(path, _)| std::path::absolute(path).ok())
+                .is_none_or(|path| seen.insert(path))
+        };
+        paths.filter(is_new).map(|found| found.and_then(|(path, named)| self.open(&path, named)))
     }
 
     fn open(&self, path: &Path, named: bool) -> Result<Input> {
@@ -82,7 +101,7 @@ impl Workspace {
 }
 
 /// Dumps live in build folders and hidden caches, so nothing is ignored but Git's own store.
-fn files_in(folder: &Path) -> impl Iterator<Item = Result<std::path::PathBuf>> + Send + use<> {
+fn files_in(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + Send + use<> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| entry.file_name() != ".git");

@@ -8,6 +8,7 @@ mod functions;
 pub mod grep;
 mod inputs;
 pub mod overlay;
+mod rebuild;
 mod recent;
 mod scan;
 mod sources;
@@ -22,8 +23,8 @@ pub use inputs::{Content, Input};
 pub use scan::Found;
 pub use watch::Watch;
 
+use self::rebuild::{RebuildKey, Rebuilt};
 use self::recent::{Identity, Recent};
-use self::tables::{RebuildKey, Rebuilt};
 use crate::binary::{Cubin, Image};
 use crate::catalog::Selection;
 use crate::catalog::binary::PtxText;

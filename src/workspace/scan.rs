@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use rayon::prelude::*;
 
 use super::{Content, Input, Workspace};
 use crate::binary::Blob;
@@ -11,6 +12,7 @@ use crate::cancel::Cancel;
 use crate::catalog::text::{self, Scanned};
 use crate::catalog::{Catalog, Entry, Modules, Origin, binary};
 use crate::isa::{Arch, Language};
+use crate::ptx;
 use crate::text::Source;
 
 /// What a scan reports as it goes, in input order.
@@ -36,28 +38,43 @@ impl Workspace {
         let (mut has_anything, mut has_sass) = (false, false);
         // One function of each PTX module in a named text.
         let mut lone = Vec::<Entry>::new();
-        for input in self.inputs() {
-            let is_named = input.as_ref().is_ok_and(|input| input.named);
-            let mut note = |found: Found| {
-                has_anything |= !matches!(found, Found::Progress { .. });
-                for entry in if let Found::Entries(entries) = &found { &entries[..] } else { &[] } {
-                    has_sass |= entry.language == Language::Sass;
-                    let module = |entry: &Entry| entry.origin.ptx_header().map(Arc::as_ptr);
-                    let is_text = is_named && matches!(entry.origin, Origin::Text(_));
-                    if is_text && !has_sass && lone.last().and_then(module) != module(entry) {
-                        lone.push(entry.clone());
-                    }
+        let mut note = |found: Found, is_named: bool| {
+            has_anything |= !matches!(found, Found::Progress { .. });
+            for entry in if let Found::Entries(entries) = &found { &entries[..] } else { &[] } {
+                has_sass |= entry.language == Language::Sass;
+                let module = |entry: &Entry| entry.origin.ptx_header().map(Arc::as_ptr);
+                let is_text = is_named && matches!(entry.origin, Origin::Text(_));
+                if is_text && !has_sass && lone.last().and_then(module) != module(entry) {
+                    lone.push(entry.clone());
                 }
-                report(found);
-            };
-            let input = input.and_then(|input| self.compiled_if_source(input, cancel));
-            let scanned = input.and_then(|input| self.scan_input(&input, cancel, &mut note));
-            if cancel.is_cancelled() {
-                return;
             }
-            scanned.unwrap_or_else(|error| note(Found::Error(error)));
+            if !cancel.is_cancelled() {
+                report(found);
+            }
+        };
+        let mut inputs = self.inputs().peekable();
+        while !cancel.is_cancelled()
+            && let Some(input) = inputs.next()
+        {
+            let is_named = input.as_ref().is_ok_and(|input| input.named);
+            self.scan_or_compile(input, cancel, &mut |found| note(found, is_named));
+            if is_named {
+                continue;
+            }
+            // A folder's many small files are read side by side.
+            let is_small = |input: &Result<Input>| {
+                input.as_ref().is_ok_and(|input| !input.named && input.content.is_small())
+            };
+            let small: Vec<_> = std::iter::from_fn(|| inputs.next_if(is_small)).take(256).collect();
+            let scan = |input| {
+                let mut all = Vec::new();
+                self.scan_or_compile(input, cancel, &mut |found| all.push(found));
+                all
+            };
+            let found: Vec<_> = small.into_par_iter().flat_map_iter(scan).collect();
+            found.into_iter().for_each(|found| note(found, false));
         }
-        if !has_anything {
+        if !has_anything && !cancel.is_cancelled() {
             let folders = self.settings.inputs.iter().map(|path| path.to_string_lossy());
             report(Found::Error(anyhow!("{}: {NOTHING}", folders.collect::<Vec<_>>().join(", "))));
         }
@@ -79,6 +96,12 @@ impl Workspace {
             Found::Error(error) => errors.push(error),
         });
         (catalog, errors)
+    }
+
+    fn scan_or_compile(&self, input: Result<Input>, cancel: &Cancel, report: &mut Report) {
+        let input = input.and_then(|input| self.compiled_if_source(input, cancel));
+        let scanned = input.and_then(|input| self.scan_input(&input, cancel, report));
+        scanned.unwrap_or_else(|error| report(Found::Error(error)));
     }
 
     fn compiled_if_source(&self, input: Input, cancel: &Cancel) -> Result<Input> {
@@ -116,11 +139,19 @@ fn scan_text(
     cancel: &Cancel,
     report: &mut Report,
 ) -> Result<()> {
+    // In a folder, statements outside any function are most likely a header's inline assembly.
+    let takes_loose_ptx = input.named || input.file.ends_with(".ptx");
     let (mut modules, mut count) = (Modules::of(input.file.clone()), 0);
     let scanned = text::scan(source, cancel, &mut |scanned| match scanned {
-        Scanned::Functions(listed) => {
+        Scanned::Functions(mut listed) => {
+            listed.retain(|each| {
+                takes_loose_ptx || each.language == Language::Sass || &*each.name != ptx::UNNAMED
+            });
             count += listed.len();
-            report(Found::Entries(listed.into_iter().map(|each| modules.entry(each)).collect()));
+            let entries: Vec<_> = listed.into_iter().map(|each| modules.entry(each)).collect();
+            if !entries.is_empty() {
+                report(Found::Entries(entries));
+            }
         }
         Scanned::Progress { done, total } => report(Found::Progress { done, total }),
     });

@@ -25,6 +25,11 @@ fn a_triton_like_cache_pairs_each_cubin_with_the_ptx_beside_it() {
         };
         copy("k.ptx", "samples/basics.ptx");
         copy("k.cubin", "tests/fixtures/samples/basics.sm_90.cubin");
+        write(
+            &folder,
+            &format!("{hash}/asm.h"),
+            "asm(R\"(\nmov.u32 %0, %1;\nadd.s32 %0, %0, 1;\n)\");\n",
+        );
         write(&folder, &format!("{hash}/k.json"), "{\"name\": \"k\"}");
         write(&folder, &format!("{hash}/launcher.so"), b"\x7fELF\x02\x01\x01\0\0\0");
     }

@@ -70,6 +70,18 @@ fn a_name_that_two_modules_offer_equally_is_not_guessed() {
 }
 
 #[test]
+fn a_whole_file_name_breaks_a_tie_and_a_repeated_input_is_none() {
+    let (source, code) = (ptx("sm_80", &["k"]), sass("sm_80", &["k"]));
+    let files = [
+        ("k.old.ptx", source.clone()),
+        ("k.ptx", source.clone()),
+        ("k.sass", code),
+        ("k.ptx", source),
+    ];
+    assert_eq!(pairs(None, &files), ["- <- k.old.ptx:k", "k.sass:k <- k.ptx:k"]);
+}
+
+#[test]
 fn one_function_on_each_side_pairs_whatever_its_name() {
     let code = ("dump.txt", sass("sm_80", &["other"]));
     let one = pairs(None, &[("k.ptx", ptx("sm_80", &["k"])), code.clone()]);
