@@ -2,7 +2,7 @@
 
 use crate::diff::{Change, NEW, OLD, Row, Rows};
 use crate::isa::{Control, Function};
-use crate::render::{Line, Mark, Role, counted, highlight, shown};
+use crate::render::{Line, Mark, Role, counted, highlight, shown, shown_range};
 use crate::text::Span;
 
 #[derive(Clone, Copy)]
@@ -99,16 +99,15 @@ impl Printer<'_> {
 
     fn code(&self, mut line: Line, side: usize, index: usize, marks: &[Span]) -> Line {
         let (function, start) = (self.functions[side], line.text().len());
-        let whole = function.instructions[index].span;
-        let text = shown(function.str(whole));
+        let instruction = &function.instructions[index];
+        let text = shown(function.str(instruction.span));
         if !self.style.coloured {
             return line.with(Role::Plain, text);
         }
         highlight(&mut line, function.language, &text);
         for &part in marks {
-            let [length, end] =
-                [part, whole.through(part)].map(|span| shown(function.str(span)).len());
-            line.mark(start + end.saturating_sub(length)..start + end, SIGNS[side].2);
+            let range = shown_range(function, instruction, part);
+            line.mark(start + range.start..start + range.end, SIGNS[side].2);
         }
         line
     }

@@ -2,7 +2,7 @@ mod hunks;
 mod report;
 
 use std::cmp::Reverse;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,13 +10,14 @@ use anyhow::{Result, anyhow, ensure};
 use clap::ValueHint;
 use rayon::prelude::*;
 
-use super::Outcome;
 use super::options::{Common, Format};
 use super::session::{self, Failures};
+use super::{Outcome, explore};
 use crate::cancel::Cancel;
 use crate::config::Config;
 use crate::diff::{Change, NEW, Note, OLD, Summary, Verdict};
 use crate::isa::Arch;
+use crate::tui::Start;
 use crate::workspace::Workspace;
 use crate::workspace::diff::{Builds, Compared};
 
@@ -69,8 +70,13 @@ impl Args {
         Ok(workspace)
     }
 
-    fn passes(&self, compared: &Compared) -> bool {
-        compared.verdict == Verdict::Identical || self.ignore.contains(&compared.verdict)
+    fn passes(&self, verdict: Verdict) -> bool {
+        verdict == Verdict::Identical || self.ignore.contains(&verdict)
+    }
+
+    fn gate(&self, verdicts: impl IntoIterator<Item = Verdict>) -> Outcome {
+        let passes = verdicts.into_iter().all(|verdict| self.passes(verdict));
+        if passes { Outcome::Success } else { Outcome::Negative }
     }
 }
 
@@ -82,7 +88,12 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.workspace(&args.old, args.old_arch, &config)?,
         args.workspace(&args.new, args.new_arch, &config)?,
     ];
-    print(workspaces, &args)
+    if args.format.json || args.summary || args.markdown || !std::io::stdout().is_terminal() {
+        return print(workspaces, &args);
+    }
+    let start = Start::Comparison { workspaces: Box::new(workspaces), prefers_ptx: args.ptx };
+    let (outcome, verdicts) = explore::open(start, &config, &args.format.color)?;
+    Ok(outcome.max(args.gate(verdicts)))
 }
 
 fn print(workspaces: [Workspace; 2], args: &Args) -> Result<Outcome> {
@@ -105,8 +116,7 @@ fn print(workspaces: [Workspace; 2], args: &Args) -> Result<Outcome> {
         all.push(compared);
         Ok(())
     })?;
-    let passes = all.iter().all(|compared| args.passes(compared));
-    let outcome = if passes { Outcome::Success } else { Outcome::Negative };
+    let outcome = args.gate(all.iter().map(|compared| compared.verdict));
     // A gate must fail even if its reader has seen enough.
     let written = write(&builds, all, args, &cancel).err().map(|error| session::fail(&error));
     Ok(outcome.max(failures.outcome()).max(written.unwrap_or(Outcome::Success)))
@@ -132,7 +142,9 @@ fn write(builds: &Builds, mut all: Vec<Compared>, args: &Args, cancel: &Cancel) 
     let painter = args.format.color.painter()?;
     report::table(builds, &all).iter().try_for_each(|line| painter.write(&mut out, line))?;
     // Only what was read on both sides has a summary.
-    all.retain(|compared| !args.summary && !args.passes(compared) && compared.summary.is_some());
+    all.retain(|compared| {
+        !args.summary && !args.passes(compared.verdict) && compared.summary.is_some()
+    });
     for window in all.chunks(rayon::current_num_threads() * 4) {
         let render = |compared: &Compared| {
             let detail = builds.detail(compared.ids, cancel)?;

@@ -9,7 +9,7 @@ use crate::catalog::{Entry, display_name, short_name};
 use crate::cli::json::{self, Place};
 use crate::diff::{Note, Summary, Verdict};
 use crate::isa::{Arch, Language};
-use crate::render::{Line, Role};
+use crate::render::{Line, Role, counted};
 use crate::text::printable;
 use crate::workspace::diff::{Builds, Compared};
 
@@ -97,9 +97,7 @@ fn remarks(builds: &Builds, compared: &Compared) -> String {
     let mut particular = compared.clone();
     particular.notes.retain(|note| !is_general(note));
     match (compared.verdict, builds.entry(compared.ids).instructions) {
-        (Verdict::Added | Verdict::Removed, Some(count)) => {
-            crate::render::counted(count as usize, "instruction")
-        }
+        (Verdict::Added | Verdict::Removed, Some(count)) => counted(count as usize, "instruction"),
         _ => particular.remarks(),
     }
 }
@@ -116,15 +114,7 @@ fn totals(all: &[Compared]) -> String {
     let verdicts: Vec<_> =
         verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     let notes: String = notes.iter().map(|(note, count)| format!("; {note} in {count}")).collect();
-    format!("{}: {}{notes}", crate::render::counted(all.len(), "function"), verdicts.join(", "))
-}
-
-fn role(verdict: Verdict) -> Role {
-    match verdict {
-        Verdict::Identical | Verdict::Added => Role::Good,
-        Verdict::Scheduling | Verdict::Registers | Verdict::Reordered => Role::Warning,
-        Verdict::Changed | Verdict::Removed => Role::Error,
-    }
+    format!("{}: {}{notes}", counted(all.len(), "function"), verdicts.join(", "))
 }
 
 pub fn table(builds: &Builds, all: &[Compared]) -> Vec<Line> {
@@ -132,8 +122,9 @@ pub fn table(builds: &Builds, all: &[Compared]) -> Vec<Line> {
     let width = widths.max().unwrap_or(0);
     let mut lines = Vec::new();
     for compared in listed(builds, all) {
-        let line = Line::of(role(compared.verdict), format!("{:<11}", compared.verdict))
-            .with(Role::Faint, format!("{:<width$}  ", architectures(builds, compared)));
+        let line =
+            Line::of(Role::of_verdict(compared.verdict), format!("{:<11}", compared.verdict))
+                .with(Role::Faint, format!("{:<width$}  ", architectures(builds, compared)));
         let indent = line.width() + 2;
         lines.push(line.with(Role::Title, names(builds, compared).join(" → ")));
         let remarks = Some(remarks(builds, compared)).filter(|it| !it.is_empty());
@@ -153,7 +144,7 @@ pub fn heading(builds: &Builds, compared: &Compared) -> Vec<Line> {
         Some(place.with(Role::Title, display_name(function)))
     };
     let sides = ["---", "+++"].into_iter().zip(builds.entries(compared.ids)).filter_map(side);
-    let mut verdict = Line::of(role(compared.verdict), compared.verdict);
+    let mut verdict = Line::of(Role::of_verdict(compared.verdict), compared.verdict);
     verdict.join(&Line::of(Role::Plain, compared.remarks()));
     [Line::default()].into_iter().chain(sides).chain([verdict]).collect()
 }
