@@ -179,7 +179,7 @@ fn comment_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
     let digits_start = next.at;
     let (value, digits) = next.hex();
     next.skip_blanks();
-    if digits < 3 || !next.eat(b"*/") {
+    if digits < 4 || !next.eat(b"*/") {
         return false;
     }
     if is_word && digits >= 8 {

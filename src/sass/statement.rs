@@ -90,7 +90,7 @@ pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
     };
     found.has_terminator = stop.is_some_and(|stop| matches!(rest[stop], b';' | b'"' | b','));
     found.body = start..cursor.at + stop.unwrap_or(rest.len());
-    let is_sure = found.address.is_some() && !found.has_plain_address || !found.control.is_empty();
+    let is_sure = found.has_listing_columns();
     if is_sure && found.has_terminator {
         return true;
     }
@@ -178,10 +178,15 @@ impl Statement {
 
     /// Whether this is SASS beyond doubt, as a line of capitals in other text is not.
     pub fn is_convincing(&self, line: &[u8]) -> bool {
-        self.address.is_some() && !self.has_plain_address
-            || !self.control.is_empty()
-            || is_known(line, self)
-                && Evidence::of(&line[self.mnemonic.end..self.body.end]).has_register
+        let has_register = || Evidence::of(&line[self.mnemonic.end..self.body.end]).has_register;
+        match self.has_listing_columns() {
+            true => is_known(line, self) || has_register(),
+            false => is_known(line, self) && has_register(),
+        }
+    }
+
+    fn has_listing_columns(&self) -> bool {
+        self.address.is_some() && !self.has_plain_address || !self.control.is_empty()
     }
 
     /// A second instruction on the same line, as in `{ MOV R4, RZ ; S2R R0, SR_TID.X }`.

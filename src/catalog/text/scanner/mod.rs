@@ -1,5 +1,7 @@
 //! Joins the outlines of a text's blocks, in order, into functions.
 
+mod events;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,18 +9,19 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::landmark::Landmark;
 use super::origin::Extent;
 use super::outline::{Code, Kind, Outline};
 use super::ptx_region::PtxRegion;
 use super::units::Units;
 use super::{Listed, TextOrigin};
 use crate::isa::{Arch, Language, Resources};
-use crate::sass::{Address, Heading};
 use crate::text::Source;
 
 /// How far on a comment may still name a function, and how far code may be from the rest of it.
 const REACH: u64 = 4 << 20;
+
+/// How far PTX may go on without a statement or a brace, as its tables of data do.
+const PTX_REACH: u64 = 64 << 20;
 
 pub struct Scanner {
     source: Arc<Source>,
@@ -123,6 +126,10 @@ impl Scanner {
         if self.sass.as_ref().is_some_and(|draft| is_far(draft.extent.bytes.end)) {
             self.end_sass();
         }
+        if self.ptx.as_ref().is_some_and(|region| outline.end - region.extent.bytes.end > PTX_REACH)
+        {
+            self.end_both(outline.end);
+        }
     }
 
     /// Says that the text has ended.
@@ -199,174 +206,5 @@ impl Scanner {
             self.finished.push_back(Finished::Ptx(region));
         }
         self.end_sass();
-    }
-
-    /// The draft that has no code yet, or else a new one.
-    fn fresh_draft(&mut self, here: Extent, keeps: impl Fn(&Draft) -> bool) -> &mut Draft {
-        if !self.sass.as_ref().is_some_and(|draft| draft.code.instructions == 0 && keeps(draft)) {
-            self.end_sass();
-        }
-        self.sass.get_or_insert_with(|| Draft {
-            extent: here,
-            name: None,
-            has_heading: false,
-            arch: self.arch,
-            entry_address: None,
-            resources: Resources::default(),
-            unit: self.units.current(),
-            code: Code::default(),
-        })
-    }
-
-    fn trailing_lines(&mut self, start: Extent, code: Code) {
-        match &mut self.sass {
-            Some(draft) => {
-                draft.extent.bytes.end = code.end;
-                draft.code.is_closed |= code.is_closed;
-            }
-            None => self.preamble = Some(start),
-        }
-    }
-
-    fn code(&mut self, here: Extent, code: Code) {
-        if let Some(region) = &self.ptx {
-            let has_ended = code.first.is_some() || region.is_closed || region.is_fragment;
-            if !(code.is_convincing && has_ended) {
-                return;
-            }
-            // A label before the code names it, and is no part of the PTX.
-            let draft = self.sass.take();
-            self.end_both(draft.as_ref().map_or(&here, |draft| &draft.extent).bytes.start);
-            self.sass = draft;
-        }
-        let draft = match &mut self.sass {
-            Some(draft)
-                if !draft.code.is_restarted_by(code.first)
-                    && (code.symbol.is_none()
-                        || draft.has_heading
-                        || code.symbol == draft.name) =>
-            {
-                draft
-            }
-            _ => self.fresh_draft(here, |_| false),
-        };
-        if draft.code.instructions == 0 {
-            draft.entry_address = draft.entry_address.or(code.first.and_then(Address::entry));
-            draft.name = draft.name.take().or(code.symbol.clone());
-        }
-        draft.extent.bytes.end = code.end;
-        draft.code.append(code);
-    }
-
-    fn label(&mut self, here: Extent, name: String) {
-        let is_signature = name.ends_with(')') || name.starts_with("_Z");
-        let is_inside = self.sass.as_ref().is_some_and(|draft| {
-            let is_open = draft.code.is_convincing && !draft.code.is_closed;
-            draft.has_heading
-                || !is_signature
-                    && (is_open || draft.name.is_some() && draft.code.instructions == 0)
-        });
-        if !is_inside && self.ptx.as_ref().is_none_or(|region| region.is_closed) {
-            self.fresh_draft(here, |_| false).name = Some(name);
-        }
-    }
-
-    fn heading(&mut self, here: Extent, heading: Heading) {
-        let offset = here.bytes.start;
-        let unstarted = self.sass.as_mut().filter(|draft| draft.code.instructions == 0);
-        match (heading, unstarted) {
-            (Heading::Function(name), _) => {
-                self.end_ptx_keeping_draft(offset);
-                let usage = self.usage.get(&name).copied();
-                let keeps =
-                    |it: &Draft| it.has_heading && it.name.as_ref().is_none_or(|it| *it == name);
-                let draft = self.fresh_draft(here, keeps);
-                (draft.name, draft.has_heading) = (Some(name), true);
-                draft.resources = usage.unwrap_or(draft.resources);
-            }
-            (Heading::EntryAddress(address), _) => {
-                self.end_ptx_keeping_draft(offset);
-                let draft =
-                    self.fresh_draft(here, |it| it.has_heading && it.entry_address.is_none());
-                (draft.entry_address, draft.has_heading) = (Some(address), true);
-            }
-            (Heading::CodeFor(arch), _) => {
-                self.end_both(offset);
-                self.arch = Some(arch);
-            }
-            // PTX has `.target` and `.section` too.
-            _ if self.ptx.is_some() => {}
-            (Heading::Flags(arch), unstarted) => {
-                // The flags leave out the suffix that `code for` gives.
-                self.arch = self.arch.filter(|known| arch.selects(*known)).or(Some(arch));
-                match unstarted {
-                    Some(draft) => draft.arch = self.arch,
-                    None => self.end_sass(),
-                }
-            }
-            (Heading::End, _) => self.end_sass(),
-            (Heading::Name(name), Some(draft)) => _ = draft.name.get_or_insert(name),
-            (Heading::Registers(count), Some(draft)) => draft.resources.registers = Some(count),
-            (Heading::Shared(bytes), Some(draft)) => draft.resources.shared = Some(bytes),
-            _ => {}
-        }
-    }
-
-    fn end_ptx_keeping_draft(&mut self, offset: u64) {
-        if self.ptx.is_some() {
-            self.end_both(offset);
-        }
-    }
-
-    fn landmark(&mut self, here: Extent, preamble: Option<Extent>, landmark: Landmark) {
-        let offset = here.bytes.start;
-        match landmark {
-            Landmark::Fatbin(language) => {
-                self.end_both(offset);
-                self.usage.clear();
-                self.units.start_section(language);
-            }
-            Landmark::Member(member) => {
-                self.end_both(offset);
-                self.units.start_member(member);
-            }
-            Landmark::FatbinArch(arch) => {
-                self.units.opening().into_iter().for_each(|it| it.arch = Some(arch))
-            }
-            Landmark::Identifier(name) => {
-                if let Some(section) = self.units.opening() {
-                    section.identifier = Some(name);
-                }
-            }
-            Landmark::UsageOf(name) => self.usage_of = Some(name),
-            Landmark::Usage(usage) => {
-                self.usage.extend(self.usage_of.take().map(|name| (name, usage)))
-            }
-            Landmark::Fence => self.end_both(offset),
-            Landmark::PtxVersion => self.start_ptx(preamble.unwrap_or(here), false),
-            Landmark::PtxFunction if self.ptx.as_ref().is_none_or(|it| it.is_fragment) => {
-                self.start_ptx(here, false);
-            }
-            Landmark::PtxStatement if self.ptx.is_none() && !self.is_in_sass() => {
-                self.start_ptx(preamble.unwrap_or(here), true);
-            }
-            other => {
-                if let Some(region) = &mut self.ptx {
-                    region.is_closed = other == Landmark::PtxClose;
-                    self.sass = None;
-                }
-            }
-        }
-    }
-
-    /// Listings that interleave PTX with its SASS stay SASS.
-    fn is_in_sass(&self) -> bool {
-        self.sass.as_ref().is_some_and(|it| it.has_heading || it.code.last.is_some())
-    }
-
-    fn start_ptx(&mut self, extent: Extent, is_fragment: bool) {
-        self.end_both(extent.bytes.start);
-        let unit = self.units.current();
-        self.ptx = Some(PtxRegion { extent, unit, is_fragment, is_closed: false });
     }
 }
