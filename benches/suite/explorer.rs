@@ -3,13 +3,12 @@
 #[path = "../../tests/product/explorer/terminal.rs"]
 mod terminal;
 
-use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use portable_pty::CommandBuilder;
 use terminal::Terminal;
 
-use crate::harness::{self, BINARY, compare, data, figure, generated, median, project};
+use crate::harness::{self, BINARY, compare, data, figure, long_kernel, median, project};
 
 /// A key's own frame comes first; this long a silence says that any job of its has ended too.
 const SILENCE: Duration = Duration::from_millis(60);
@@ -64,35 +63,8 @@ fn middle(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
-/// A kernel of many loops, each with loads, arithmetic and a store.
-fn long_kernel() -> String {
-    let mut ptx = String::from(
-        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry long(.param .u64 data, .param .u32 count) {\n\
-         .reg .pred %p;\n.reg .b32 %r<3>;\n.reg .b64 %rd<3>;\n.reg .f32 %f<9>;\nld.param.u64 %rd1, [data];\n\
-         ld.param.u32 %r1, [count];\ncvta.to.global.u64 %rd1, %rd1;\n",
-    );
-    for part in 0..500 {
-        writeln!(ptx, "mov.u32 %r2, %tid.x;\n$L{part}:\n.pragma \"nounroll\";").unwrap();
-        ptx += "mul.wide.u32 %rd2, %r2, 4;\nadd.s64 %rd2, %rd1, %rd2;\n";
-        for value in 0..8 {
-            writeln!(ptx, "ld.global.f32 %f{value}, [%rd2+{}];", (part * 8 + value) * 4).unwrap();
-        }
-        for step in 0..88 {
-            let [a, b, c] = [0, 1, 3 + part % 4].map(|distance| (step + distance) % 8);
-            writeln!(ptx, "fma.rn.f32 %f{a}, %f{a}, %f{b}, %f{c};").unwrap();
-        }
-        ptx += "st.global.f32 [%rd2], %f7;\nadd.u32 %r2, %r2, 32;\nsetp.lt.u32 %p, %r2, %r1;\n";
-        writeln!(ptx, "@%p bra $L{part};").unwrap();
-    }
-    ptx + "ret;\n}\n"
-}
-
 fn keys() {
-    std::fs::write(data("long.ptx"), long_kernel()).unwrap();
-    generated(
-        "long.sass",
-        "ptxas -arch=sm_80 long.ptx -o long.cubin && cuobjdump -sass long.cubin",
-    );
+    long_kernel("long", 500);
     let inputs = ["long.ptx", "long.sass", "--align", "inferred"];
     let opened = first_frame(BINARY, &inputs, "S2R");
     figure("First frame, 50,000 instructions with their PTX", format!("{opened:.1?}"));

@@ -1,5 +1,6 @@
 //! Timing, memory, large inputs, and the rows of the result table.
 
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -28,6 +29,32 @@ pub fn generated(name: &str, script: &str) -> PathBuf {
 /// `cuobjdump -sass` of cuRAND, about 200 MB.
 pub fn curand_dump() -> PathBuf {
     generated("curand.sass", "cuobjdump -sass libcurand.so")
+}
+
+/// Writes `NAME.ptx` and `NAME.sass`: loops of about 100 instructions, with loads, arithmetic and a store.
+pub fn long_kernel(name: &str, loops: usize) {
+    let mut ptx = String::from(
+        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry long(.param .u64 data, .param .u32 count) {\n\
+         .reg .pred %p;\n.reg .b32 %r<3>;\n.reg .b64 %rd<3>;\n.reg .f32 %f<9>;\nld.param.u64 %rd1, [data];\n\
+         ld.param.u32 %r1, [count];\ncvta.to.global.u64 %rd1, %rd1;\n",
+    );
+    for part in 0..loops {
+        writeln!(ptx, "mov.u32 %r2, %tid.x;\n$L{part}:\n.pragma \"nounroll\";").unwrap();
+        ptx += "mul.wide.u32 %rd2, %r2, 4;\nadd.s64 %rd2, %rd1, %rd2;\n";
+        for value in 0..8 {
+            writeln!(ptx, "ld.global.f32 %f{value}, [%rd2+{}];", (part * 8 + value) * 4).unwrap();
+        }
+        for step in 0..88 {
+            let [a, b, c] = [0, 1, 3 + part % 4].map(|distance| (step + distance) % 8);
+            writeln!(ptx, "fma.rn.f32 %f{a}, %f{a}, %f{b}, %f{c};").unwrap();
+        }
+        ptx += "st.global.f32 [%rd2], %f7;\nadd.u32 %r2, %r2, 32;\nsetp.lt.u32 %p, %r2, %r1;\n";
+        writeln!(ptx, "@%p bra $L{part};").unwrap();
+    }
+    std::fs::write(data(&format!("{name}.ptx")), ptx + "ret;\n}\n").unwrap();
+    let script =
+        format!("ptxas -arch=sm_80 {name}.ptx -o {name}.cubin && cuobjdump -sass {name}.cubin");
+    generated(&format!("{name}.sass"), &script);
 }
 
 fn bash(script: &str) -> Command {

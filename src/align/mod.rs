@@ -16,38 +16,25 @@ use crate::isa::Function;
 /// directly or not, which the compiler may have placed inside it. A table that does not fit
 /// the PTX is set aside.
 pub fn align(ptx: &[Arc<Function>], sass: &Function, table: Option<&LineTable>) -> Alignment {
-    let inference = infer::infer(ptx, sass);
-    let count = sass.instructions.len();
-    let compared = table.map(|table| (table, Comparison::new(ptx, sass, table, &inference)));
-    let (method, links, mut compiler_lines) = match compared.filter(|(_, compared)| compared.fits())
-    {
-        Some((table, compared)) => (
-            table.method,
-            (0..count).map(|index| compared.link(index)).collect(),
-            table.lines.clone(),
-        ),
-        None => (Method::Inferred, inference.links, Vec::new()),
-    };
-    compiler_lines.resize(count, None);
-    let is_inferred = method == Method::Inferred;
+    let mut trusted = None;
+    let (inference, fates) = infer::infer(ptx, sass, |inference| {
+        let Some(table) = table else { return };
+        let compared = Comparison::new(ptx, sass, table, inference);
+        if table.is_proven || compared.fits() {
+            inference.links =
+                (0..sass.instructions.len()).map(|index| compared.link(index)).collect();
+            (inference.mismatch, trusted) = (false, Some(table));
+        }
+    });
+    let mut compiler_lines = trusted.map_or(Vec::new(), |table| table.lines.clone());
+    compiler_lines.resize(sass.instructions.len(), None);
     Alignment {
         ptx: ptx.to_vec(),
-        fates: with_own_sass(inference.fates, &links),
-        links,
+        links: inference.links,
+        fates,
         compiler_lines,
-        method,
-        stale_table: is_inferred && table.is_some(),
-        mismatch: is_inferred && inference.mismatch,
+        method: trusted.map_or(Method::Inferred, |table| table.method),
+        stale_table: trusted.is_none() && table.is_some(),
+        mismatch: inference.mismatch,
     }
-}
-
-fn with_own_sass(mut fates: Vec<Vec<Fate>>, links: &[Option<Link>]) -> Vec<Vec<Fate>> {
-    for (index, link) in (0..).zip(links) {
-        let Some(link) = link else { continue };
-        match &mut fates[link.function as usize][link.instruction as usize] {
-            Fate::Became(sass) => sass.push(index),
-            fate => *fate = Fate::Became(vec![index]),
-        }
-    }
-    fates
 }

@@ -20,13 +20,19 @@ pub struct LineTable {
     pub method: Method,
     /// In the numbering of the PTX function's rows.
     pub lines: Vec<Option<u32>>,
+    /// The PTX that it was made from is at hand, and is the same.
+    pub is_proven: bool,
 }
 
 impl LineTable {
     /// The table that came with the SASS, if any did.
     pub fn of(sass: &Function) -> Option<Self> {
         let lines: Vec<_> = sass.instructions.iter().map(|each| each.table_line).collect();
-        lines.iter().any(Option::is_some).then_some(LineTable { method: Method::LineTable, lines })
+        lines.iter().any(Option::is_some).then_some(LineTable {
+            method: Method::LineTable,
+            lines,
+            is_proven: false,
+        })
     }
 }
 
@@ -81,11 +87,8 @@ impl<'a> Comparison<'a> {
         Kind::of(self.sass, &self.sass.instructions[index]).affinity(self.kind(link))
     }
 
-    /// Whether the table was made from this very text. A rebuilt one was.
+    /// Whether the table was made from this very text, going by its lines alone.
     pub fn fits(&self) -> bool {
-        if self.table.method == Method::Rebuilt {
-            return true;
-        }
         let work =
             (0..self.sass.instructions.len()).filter(|index| !self.inference.is_glue[*index]);
         let (mut named, mut misplaced, mut shifts) = (0, 0, Vec::new());

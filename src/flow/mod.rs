@@ -7,7 +7,8 @@ pub mod liveness;
 mod loops;
 mod ssa;
 mod subroutines;
-mod trace;
+#[cfg(test)]
+mod tests;
 
 pub use cfg::{Block, Cfg};
 pub use dominators::Dominators;

@@ -33,6 +33,18 @@ pub struct Value {
     pub origin: Origin,
 }
 
+impl Value {
+    /// The earlier values that this one may turn out to be.
+    pub fn alternatives(&self) -> impl Iterator<Item = ValueId> {
+        let (previous, inputs) = match &self.origin {
+            Origin::Entry => (None, &[][..]),
+            Origin::Write { previous, .. } => (*previous, &[][..]),
+            Origin::Merge { inputs, .. } => (None, &inputs[..]),
+        };
+        previous.into_iter().chain(inputs.iter().map(|(_, input)| *input))
+    }
+}
+
 /// One register that an instruction reads or writes. A pair is two touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Touch {
@@ -112,10 +124,6 @@ impl Ssa {
 
     pub fn writes(&self, instruction: usize) -> &[Touch] {
         &self.touches[self.range(2 * instruction + 1)]
-    }
-
-    pub(super) fn instruction_count(&self) -> usize {
-        self.bounds.len() / 2
     }
 
     fn range(&self, part: usize) -> Range<usize> {

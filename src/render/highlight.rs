@@ -133,7 +133,7 @@ mod tests {
             roles(Language::Sass, "@!P0 LDC.64 R2.reuse, c[0x3][UR4] // é"),
             expect(&[
                 ("@!P0", Predicate),
-                ("LDC.64", Memory),
+                ("LDC.64", Constant),
                 ("R2", Register),
                 ("c[0x3][", Constant),
                 ("UR4", Uniform),

@@ -61,10 +61,14 @@ pub fn counterparts(alignment: &Alignment, language: Language, at: At) -> Vec<At
 /// Where a PTX instruction with no SASS of its own went, if that is known.
 pub fn fate_note(alignment: &Alignment, sass: &Function, ptx: At) -> Option<String> {
     match *fate(alignment, ptx) {
-        Fate::Folded(into) => Some(match sass.instructions[into as usize].offset {
-            Some(offset) => format!("folded into {offset:04x}"),
-            None => "folded".to_owned(),
-        }),
+        Fate::Folded(into) => {
+            let is_unsure = alignment.links[into as usize].is_some_and(|link| !link.sure);
+            let doubt = if is_unsure { "?" } else { "" };
+            Some(match sass.instructions[into as usize].offset {
+                Some(offset) => format!("folded into {offset:04x}{doubt}"),
+                None => format!("folded{doubt}"),
+            })
+        }
         Fate::Removed => Some("removed".to_owned()),
         Fate::Became(_) | Fate::Unknown => None,
     }

@@ -54,7 +54,7 @@ impl Workspace {
                 lines.ptx_line(each.offset?)?.checked_add(rebuilt.lines_before)
             };
             let lines = sass.instructions.iter().map(line).collect();
-            Some(LineTable { method: Method::Rebuilt, lines })
+            Some(LineTable { method: Method::Rebuilt, lines, is_proven: true })
         })
     }
 

@@ -28,7 +28,9 @@ impl Workspace {
         cancel: &Cancel,
     ) -> Result<OwnTable> {
         let Some(mut table) = LineTable::of(sass) else { return Ok(OwnTable::Missing) };
-        let Some(copy) = catalog.ptx_copy(sass_id).filter(|&copy| copy != ptx_id) else {
+        let copy = catalog.ptx_copy(sass_id);
+        table.is_proven = copy.is_some();
+        let Some(copy) = copy.filter(|&copy| copy != ptx_id) else {
             return Ok(OwnTable::Usable(table));
         };
         // The table counts lines in the cubin's copy of the PTX. The paired text may number the

@@ -28,27 +28,18 @@ pub fn judge(
         let value =
             evidence.value.filter(|_| evidence.is_telling).or(evidence.address).or(evidence
                 .confirmed
-                .filter(|_| {
-                    evidence.sequence.is_some()
-                        || evidence.shape.is_none() && sass.steps[step].guard.is_none()
-                }));
+                .filter(|_| evidence.sequence.is_some() || sass.steps[step].kind.is_anchored()));
         value.is_some_and(|class| values.has(class, label))
-    };
-    // A comparison folded with other logic, or the test of an unrolled loop, has several origins.
-    let is_blended = |step: StepId, label: StepId| {
-        let is_later_trip =
-            trace.steps[step].value.is_some_and(|class| values.is_later_trip(class));
-        matches!(sass.steps[step].kind, Kind::Compare | Kind::RealCompare)
-            && (ptx.steps[label].kind == Kind::PredicateLogic
-                || is_later_trip
-                || sass.operands(step).any(|word| sass.is_flag(word))
-                    && sass.blocks[sass.steps[step].block].inner_loop.is_none()
-                    && ptx.blocks[ptx.steps[label].block].inner_loop.is_some())
     };
     let verdict = |step: StepId| {
         let label = choices.labels[step]?;
         let is_ahead = choices.margins[step] >= LEAD_OF_EQUAL_VALUE;
-        Some(Verdict { label, sure: is_equal(step, label) && is_ahead && !is_blended(step, label) })
+        Some(Verdict {
+            label,
+            sure: is_equal(step, label)
+                && is_ahead
+                && !is_blended(sass, nearby, trace, step, label),
+        })
     };
     let mut verdicts: Vec<_> = (0..sass.steps.len()).map(verdict).collect();
     // Certainty spreads along the data flow to steps that are well ahead of their rivals.
@@ -59,15 +50,21 @@ pub fn judge(
         let (producers, consumers) = (&edges.producers[step], &edges.consumers[step]);
         let kind = sass.steps[step].kind;
         let is_piece = !consumers.is_empty() && consumers.iter().all(is_same)
-            || producers.iter().any(|edge| sass.is_flag(edge.word) && is_same(edge));
+            || producers.iter().any(|edge| {
+                sass.is_flag(edge.word) && is_same(edge) && ptx.steps[label].kind != Kind::Compare
+            });
         let is_held = kind.affinity(ptx.steps[label].kind) == Affinity::Same
             && !trace.steps[step].is_partial
+            && (kind.is_anchored() || choices.margins[step] >= LEAD_OF_GUESS)
+            && !(kind == Kind::Branch
+                && sass.steps[step].inputs.is_empty()
+                && choices.margins[step] < LEAD_OF_GUESS)
             && !(sass.steps[step].guard.is_some() && matches!(kind, Kind::Branch | Kind::Exit))
             && (producers.iter().chain(consumers).any(is_sure)
                 || producers.is_empty() && kind.is_anchored());
         let sure = (is_piece || is_held)
             && choices.margins[step] >= LEAD_OF_STRUCTURE
-            && !is_blended(step, label);
+            && !is_blended(sass, nearby, trace, step, label);
         verdicts[step] = Some(Verdict { label, sure });
     }
     withdraw(sass, trace, edges, choices, &mut verdicts);
@@ -100,5 +97,24 @@ fn withdraw(
         if let Some(verdict) = verdicts[step].as_mut().filter(|_| doubts[step] > 0) {
             verdict.sure = false;
         }
+    }
+}
+
+/// Whether ptxas is apt to mix this work with another instruction's, and may count it to either.
+fn is_blended(sass: &Program, nearby: &Nearby, trace: &Trace, step: StepId, label: StepId) -> bool {
+    let (ours, theirs) = (&sass.steps[step], &nearby.ptx.steps[label]);
+    let is_unary = || nearby.ptx.instruction(label).1.operands.len() == 2;
+    match (ours.kind, theirs.kind) {
+        // A comparison folded with other logic, or the test of an unrolled loop.
+        (Kind::Compare | Kind::RealCompare, _) => {
+            trace.steps[step].value.is_some_and(|class| nearby.values.is_later_trip(class))
+                || theirs.inputs.len() < 3
+                    && !theirs.kind.expands()
+                    && sass.operands(step).any(|word| sass.is_flag(word))
+        }
+        // A sign, a width or a half is folded into its readers, and may be unfolded from any.
+        (_, Kind::Add | Kind::RealAdd) => is_unary(),
+        (ours, Kind::Convert | Kind::Copy) => matches!(ours, Kind::Bits | Kind::Logic),
+        _ => false,
     }
 }

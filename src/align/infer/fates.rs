@@ -1,32 +1,64 @@
-//! Stage 7: where the work of a PTX instruction went, in case it has no SASS of its own.
+//! Stage 7: what became of each PTX instruction, also of one with no SASS of its own.
 
-use super::Verdict;
+use super::Inference;
 use super::evidence::Trace;
 use super::nearby::Nearby;
-use super::program::{Program, StepId};
+use super::program::{Program, Step, StepId};
 use crate::align::Fate;
 use crate::isa::meaning::Kind;
 
-/// For each PTX step: `Folded`, `Removed` or `Unknown`.
+/// For each PTX function, the fate of each instruction.
 pub fn explain(
     sass: &Program,
     nearby: &Nearby,
     trace: &Trace,
-    verdicts: &[Option<Verdict>],
+    inference: &Inference,
+) -> Vec<Vec<Fate>> {
+    let ptx = nearby.ptx;
+    let mut fates: Vec<_> =
+        ptx.functions.iter().map(|each| vec![Fate::Unknown; each.instructions.len()]).collect();
+    for (index, link) in (0..).zip(&inference.links) {
+        let Some(link) = link else { continue };
+        match &mut fates[link.function as usize][link.instruction as usize] {
+            Fate::Became(sass) => sass.push(index),
+            fate => *fate = Fate::Became(vec![index]),
+        }
+    }
+    if inference.mismatch {
+        return fates;
+    }
+    let worker = |step: &Step| match &fates[step.function][step.instruction] {
+        Fate::Became(all) => {
+            all.iter().copied().min_by_key(|index| inference.is_glue[*index as usize])
+        }
+        _ => None,
+    };
+    let folded = folded(sass, nearby, trace, ptx.steps.iter().map(worker).collect());
+    for (step, fate) in ptx.steps.iter().zip(folded) {
+        if let unknown @ Fate::Unknown = &mut fates[step.function][step.instruction] {
+            *unknown = fate;
+        }
+    }
+    fates
+}
+
+/// For each PTX step: `Folded`, `Removed` or `Unknown`. `hosts` has the SASS that does a step's work.
+fn folded(
+    sass: &Program,
+    nearby: &Nearby,
+    trace: &Trace,
+    mut hosts: Vec<Option<u32>>,
 ) -> Vec<Fate> {
     let (ptx, values) = (nearby.ptx, nearby.values);
-    let index = |step: StepId| sass.steps[step].instruction as u32;
-    // The first SASS instruction that came from each step, and the first that has each value.
-    let mut own = vec![None; ptx.steps.len()];
+    // The first SASS instruction that has each value.
     let mut holder = vec![None; values.classes.len()];
     for step in (0..sass.steps.len()).rev() {
-        verdicts[step].into_iter().for_each(|verdict| own[verdict.label] = Some(index(step)));
         let results =
             sass.steps[step].outputs.clone().filter(|word| trace.print(*word).is_telling());
         let classes = results
             .filter_map(|word| trace.words[word].class)
             .chain(trace.steps[step].merged.iter().copied());
-        classes.for_each(|class| holder[class] = Some(index(step)));
+        classes.for_each(|class| holder[class] = Some(sass.steps[step].instruction as u32));
     }
     let mut merged_into = vec![None; ptx.steps.len()];
     for (class, holder) in values.classes.iter().zip(holder).filter(|(_, holder)| holder.is_some())
@@ -35,7 +67,6 @@ pub fn explain(
     }
 
     let is_needed = needed(ptx);
-    let mut hosts = own;
     for step in (0..ptx.steps.len()).rev() {
         let Some(kind) =
             Some(ptx.steps[step].kind).filter(|_| hosts[step].is_none() && is_needed[step])

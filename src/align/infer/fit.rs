@@ -18,7 +18,7 @@ fn share(found: usize, all: usize) -> f32 {
 }
 
 /// The kinds of work that no compiler adds or removes, with spaces left out.
-fn inventory(program: &Program) -> FxHashSet<Kind> {
+fn inventory(kinds: &FxHashSet<Kind>) -> FxHashSet<Kind> {
     let lasting = |kind: Kind| match kind {
         Kind::Store(Space::Local) => None,
         Kind::Store(_) => Some(Kind::Store(Space::Generic)),
@@ -30,9 +30,55 @@ fn inventory(program: &Program) -> FxHashSet<Kind> {
         | Kind::MemoryBarrier => Some(kind),
         _ => None,
     };
-    program.steps.iter().filter_map(|step| lasting(step.kind)).collect()
+    kinds.iter().copied().filter_map(lasting).collect()
 }
 
+/// How many kinds of arithmetic that always leave a mark in the SASS have left none.
+fn lost_kinds(ours: &FxHashSet<Kind>, theirs: &FxHashSet<Kind>) -> usize {
+    let is_lost = |kind: &&Kind| match kind {
+        Kind::RealExtreme | Kind::Shuffle(_) => !ours.contains(kind),
+        Kind::RealMultiply => !ours.contains(kind) && !ours.contains(&Kind::RealFused),
+        Kind::Function(_) => !ours.iter().any(|kind| matches!(kind, Kind::Function(_))),
+        _ => false,
+    };
+    let is_invented = ours.iter().any(|kind| matches!(kind, Kind::Function(_)))
+        && !theirs.iter().any(|kind| kind.expands());
+    theirs.iter().filter(is_lost).count() + usize::from(is_invented)
+}
+
+/// Whether a step computes from data, as opposed to moving it or steering.
+fn is_work(kind: Kind) -> bool {
+    use Kind::*;
+    !matches!(kind, Copy | Constant | Special | Nop | Reconverge | Branch | Exit | Call)
+}
+
+/// Whether a step was computed in full and differs from the PTX step that it must be.
+fn is_refuted(sass: &Program, ptx: &Program, trace: &Trace, step: StepId, label: StepId) -> bool {
+    let (ours, theirs, evidence) = (&sass.steps[step], &ptx.steps[label], &trace.steps[step]);
+    let is_computed =
+        |count| sass.operands(step).take(count).all(|word| trace.words[word].is_computed);
+    // A matrix is spread over threads in a way that is not modelled, and loops are rewritten.
+    let is_plain = theirs.inputs.len().max(theirs.outputs.len()) < 8
+        && sass.blocks[ours.block].inner_loop.is_none();
+    match ours.kind {
+        _ if evidence.is_telling => false,
+        Kind::Load(Space::Global) => is_plain && evidence.address.is_none() && is_computed(2),
+        Kind::Store(Space::Global) => {
+            is_plain && is_computed(if evidence.address.is_some() { usize::MAX } else { 2 })
+        }
+        _ => {
+            let is_value =
+                ours.guard.is_none() && !ours.outputs.clone().any(|word| sass.is_flag(word));
+            evidence.is_partial
+                && evidence.confirmed.is_some()
+                && evidence.shape.is_none()
+                && is_value
+                && !theirs.kind.expands()
+        }
+    }
+}
+
+/// Each side should account for the other, and nothing should have been shown to differ.
 pub fn is_mismatch(
     sass: &Program,
     nearby: &Nearby,
@@ -40,71 +86,53 @@ pub fn is_mismatch(
     verdicts: &[Option<Verdict>],
 ) -> bool {
     let ptx = nearby.ptx;
-    let is_work = |kind: Kind| {
-        !matches!(
-            kind,
-            Kind::Copy
-                | Kind::Constant
-                | Kind::Special
-                | Kind::Nop
-                | Kind::Reconverge
-                | Kind::Branch
-                | Kind::Exit
-                | Kind::Call
-        )
-    };
-    // Each side should account for the other.
-    let mut is_reached = vec![false; ptx.steps.len()];
-    let mut refuted = 0;
-    let mut parts = vec![0; ptx.steps.len()];
     let sure: FxHashSet<_> = verdicts
         .iter()
         .flatten()
         .filter(|verdict| verdict.sure)
         .map(|verdict| verdict.label)
         .collect();
-    let is_settled = |label: StepId| sure.contains(&label);
-    let (mut work, mut explained) = (0, 0);
+    let (mut is_reached, mut parts) = (vec![false; ptx.steps.len()], vec![0; ptx.steps.len()]);
+    // A callee that the SASS has nothing of was compiled on its own.
+    let mut is_inside: Vec<_> = (0..ptx.functions.len()).map(|function| function == 0).collect();
+    let (mut equal, mut unexplained, mut refuted) = (0, 0, 0);
     for (step, evidence) in
         trace.steps.iter().enumerate().filter(|(step, _)| is_work(sass.steps[*step].kind))
     {
-        let Some(Verdict { label, .. }) = verdicts[step] else {
-            work += 1;
-            continue;
-        };
-        // The steps of a sequence are no PTX values, so up to a sequence's length they do not count.
-        let length = if ptx.steps[label].kind.expands() { LONGEST_SEQUENCE } else { 2 };
-        let is_equal = evidence.is_telling || evidence.address.is_some();
-        let is_forced = evidence.is_partial
-            && evidence.confirmed.is_some()
-            && evidence.shape.is_none()
-            && sass.steps[step].guard.is_none()
-            && !sass.steps[step].outputs.clone().any(|word| sass.is_flag(word));
-        let is_computed = || sass.operands(step).all(|word| trace.words[word].is_computed);
-        let is_other_store = sass.steps[step].kind == Kind::Store(Space::Global)
-            && !evidence.is_telling
-            && is_computed()
-            && ptx.steps[label].inputs.len() < 8;
-        refuted += usize::from(is_forced && !ptx.steps[label].kind.expands() || is_other_store);
-        parts[label] += usize::from(!is_equal);
-        work += usize::from(is_equal || parts[label] > length || !is_settled(label));
-        explained += usize::from(is_equal);
-        if is_equal {
-            is_reached[label] = true;
-            nearby
-                .ancestors(label)
-                .iter()
-                .filter_map(|each| each.step)
-                .for_each(|folded| is_reached[folded] = true);
+        match verdicts[step].map(|verdict| verdict.label) {
+            None => unexplained += 1,
+            Some(label) if evidence.is_telling || evidence.address.is_some() => {
+                equal += 1;
+                (is_reached[label], is_inside[ptx.steps[label].function]) = (true, true);
+                nearby
+                    .ancestors(label)
+                    .iter()
+                    .filter_map(|each| each.step)
+                    .for_each(|folded| is_reached[folded] = true);
+            }
+            // The steps of a sequence are no PTX values, so up to its length they do not count.
+            Some(label) => {
+                let length = if ptx.steps[label].kind.expands() { LONGEST_SEQUENCE } else { 2 };
+                parts[label] += 1;
+                unexplained += usize::from(parts[label] > length || !sure.contains(&label));
+            }
         }
+        refuted += usize::from(
+            verdicts[step].is_some_and(|verdict| is_refuted(sass, ptx, trace, step, verdict.label)),
+        );
     }
-    let theirs = (0..ptx.steps.len()).filter(|step: &StepId| {
-        is_work(ptx.steps[*step].kind) && !ptx.steps[*step].outputs.is_empty()
-            || matches!(ptx.steps[*step].kind, Kind::Store(_))
+    let inside = (0..ptx.steps.len()).filter(|step| is_inside[ptx.steps[*step].function]);
+    let lasting = inside.clone().filter(|step| {
+        let step = &ptx.steps[*step];
+        is_work(step.kind) && !step.outputs.is_empty() || matches!(step.kind, Kind::Store(_))
     });
-    let reached = share(theirs.clone().filter(|step| is_reached[*step]).count(), theirs.count());
-    let foreign = inventory(sass).symmetric_difference(&inventory(ptx)).count();
+    let reached = share(lasting.clone().filter(|step| is_reached[*step]).count(), lasting.count());
+    let ours: FxHashSet<_> = sass.steps.iter().map(|step| step.kind).collect();
+    let theirs: FxHashSet<_> = inside.map(|step| ptx.steps[step].kind).collect();
+    let foreign = inventory(&ours).symmetric_difference(&inventory(&theirs)).count()
+        + lost_kinds(&ours, &theirs);
+    let work = equal + unexplained;
     let consistent =
         (-REFUTATION * refuted as f32 / (work + 1) as f32).exp() * 0.5f32.powi(foreign as i32);
-    share(explained, work) * reached * consistent < LEAST_FIT
+    share(equal, work) * reached * consistent < LEAST_FIT
 }

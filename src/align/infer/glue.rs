@@ -34,6 +34,7 @@ impl Glue<'_> {
             _ if own.is_spill => self.maker(step, verdicts).or_else(|| self.reader(step, verdicts)),
             _ => self
                 .named(step, verdicts)
+                .or_else(|| self.starting_value(step))
                 .or_else(|| self.reader(step, verdicts))
                 .or_else(|| self.maker(step, verdicts)),
         }
@@ -53,9 +54,20 @@ impl Glue<'_> {
             || self.sass.direct_readers[step].iter().filter_map(|reader| verdicts[*reader]);
         let first = served().min_by_key(|verdict| verdict.label)?;
         Some(Verdict {
-            sure: first.sure && served().all(|other| other.label == first.label),
+            sure: first.sure
+                && served().all(|other| other.label == first.label)
+                && self.is_lone(step),
             ..first
         })
+    }
+
+    /// Whether a parameter has one reader in the PTX. The load of any other may be counted to each.
+    fn is_lone(&self, step: StepId) -> bool {
+        self.sass.steps[step].kind != Kind::Constant
+            || self.trace.steps[step].value.is_none_or(|class| {
+                let words = &self.nearby.values.classes[class].words;
+                words.iter().map(|word| self.nearby.readers[*word].len()).sum::<usize>() == 1
+            })
     }
 
     /// A launch dimension has a PTX instruction of its own.
@@ -75,6 +87,21 @@ impl Glue<'_> {
             .filter(|label| members.binary_search(label).is_ok())
             .find(is_own)
             .or(members.iter().copied().find(is_own))?;
+        Some(Verdict { label, sure: false })
+    }
+
+    /// A constant that is one input of a merge has a `mov` of its own.
+    fn starting_value(&self, step: StepId) -> Option<Verdict> {
+        let Nearby { ptx, values, .. } = self.nearby;
+        let print = self.trace.print(self.sass.steps[step].outputs.clone().next()?);
+        let merged = self.edges.consumers[step].iter().filter(|edge| edge.is_merged);
+        let classes = merged.filter_map(|edge| self.trace.words[edge.word].class);
+        let merges = classes.flat_map(|class| values.classes[class].words.iter().take(4));
+        let is_same = |label: &StepId| {
+            let theirs = &ptx.steps[*label];
+            theirs.kind == Kind::Copy && values.prints[theirs.outputs.start] == print
+        };
+        let label = merges.flat_map(|merge| ptx.origins(*merge)).find(is_same)?;
         Some(Verdict { label, sure: false })
     }
 

@@ -19,6 +19,8 @@ mod paths;
 mod program;
 mod routine;
 mod score;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod values;
 
@@ -53,12 +55,16 @@ pub struct Inference {
     /// For each SASS instruction, whether it only serves others, as copies, spills and the
     /// compiler's subroutines do.
     pub is_glue: Vec<bool>,
-    /// For each PTX instruction, what became of it if no SASS turns out to be its own.
-    pub fates: Vec<Vec<Fate>>,
+
     pub mismatch: bool,
 }
 
-pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Inference {
+/// `correct` may put better links in place. Returns them with the fate of each PTX instruction.
+pub fn infer(
+    functions: &[Arc<Function>],
+    listing: &Function,
+    correct: impl FnOnce(&mut Inference),
+) -> (Inference, Vec<Vec<Fate>>) {
     let symbols = Symbols::of(&functions[0], listing);
     let bank = listing.arch.or(functions[0].arch).and_then(BankLayout::of);
     let ptx = lower::lower(functions.iter().map(Arc::as_ref).collect(), &symbols, None, true);
@@ -84,16 +90,10 @@ pub fn infer(functions: &[Arc<Function>], listing: &Function) -> Inference {
     }
     helpers::attach(functions, listing, &sass.entries, &mut links, &mut is_glue);
 
-    let mut fates: Vec<_> =
-        functions.iter().map(|each| vec![Fate::Unknown; each.instructions.len()]).collect();
-    if !mismatch {
-        for (step, fate) in
-            ptx.steps.iter().zip(fates::explain(&sass, &nearby, &trace, &verdicts)).rev()
-        {
-            fates[step.function][step.instruction] = fate;
-        }
-    }
-    Inference { links, is_glue, fates, mismatch }
+    let mut inference = Inference { links, is_glue, mismatch };
+    correct(&mut inference);
+    let fates = fates::explain(&sass, &nearby, &trace, &inference);
+    (inference, fates)
 }
 
 /// Traces and chooses, and where much stays unexplained, does so again with what was learned.

@@ -11,7 +11,9 @@ pub fn owner(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
     if !chooser.sass.steps[step].kind.is_pure() {
         return None;
     }
-    let owner = first_of_equals(chooser, step, label)
+    let owner = guarding_sequence(chooser, step)
+        .or_else(|| emulated(chooser, step))
+        .or_else(|| first_of_equals(chooser, step, label))
         .or_else(|| first_served(chooser, step, label))
         .unwrap_or(label);
     Some(fused_into(chooser.nearby, owner).unwrap_or(owner))
@@ -22,6 +24,25 @@ fn consumers<'a>(
     step: StepId,
 ) -> impl Iterator<Item = (&'a Edge, StepId)> + Clone {
     chooser.edges.consumers[step].iter().filter_map(|edge| Some((edge, chooser.labels[edge.step]?)))
+}
+
+/// What a division's own test guards is one of its corrections, whatever its value.
+fn guarding_sequence(chooser: &Chooser, step: StepId) -> Option<StepId> {
+    let test = chooser.edges.producers[step].iter().find(|edge| edge.is_guard)?.step;
+    let label = chooser.labels[test].filter(|_| !chooser.trace.steps[test].is_telling)?;
+    let is_fed = chooser.edges.producers[step]
+        .iter()
+        .any(|edge| !edge.is_guard && chooser.labels[edge.step] == Some(label));
+    (is_fed && chooser.nearby.ptx.steps[label].kind == Kind::Divide).then_some(label)
+}
+
+/// A conversion that the PTX lacks widens an operand of an `mma` that the chip lacks.
+fn emulated(chooser: &Chooser, step: StepId) -> Option<StepId> {
+    let is_invented = chooser.sass.steps[step].kind == Kind::Convert
+        && chooser.labels[step]
+            .is_some_and(|label| chooser.nearby.ptx.steps[label].kind.is_anchored());
+    let served = consumers(chooser, step).map(|(_, theirs)| theirs).min()?;
+    (is_invented && chooser.nearby.ptx.steps[served].kind == Kind::Tensor).then_some(served)
 }
 
 /// Of equal PTX instructions that share one SASS instruction, ptxas keeps the first.
@@ -64,7 +85,10 @@ fn first_served(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId
             && theirs != label
             && !nearby.ancestors(theirs).iter().any(reads)
     };
-    let is_doubtful = !is_telling || chooser.claims(step, label) > 1;
+    let follows_guess = chooser.edges.producers[step]
+        .iter()
+        .any(|edge| chooser.trace.steps[edge.step].sequence.is_some());
+    let is_doubtful = !is_telling || follows_guess || chooser.claims(step, label) > 1;
     served
         .clone()
         .map(|(_, theirs)| theirs)
@@ -73,7 +97,7 @@ fn first_served(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId
 }
 
 /// The one step that reads this one, if ptxas always makes a single instruction of the two: a
-/// 64-bit product of registers and a sum, or a far offset and a copy.
+/// 64-bit product that is no shift and a sum, or a far offset and a copy.
 fn fused_into(nearby: &Nearby, step: StepId) -> Option<StepId> {
     let (ptx, own) = (nearby.ptx, &nearby.ptx.steps[step]);
     let [Node::Step(reader)] = nearby.readers.get(own.outputs.start)?[..] else { return None };
@@ -81,7 +105,7 @@ fn fused_into(nearby: &Nearby, step: StepId) -> Option<StepId> {
         && ptx.instruction(step).1.operands.len() == 3
         && match (own.kind, ptx.steps[reader].kind) {
             (Kind::Multiply, Kind::Add) => {
-                own.literals[0] == 0 && ptx.steps[reader].block == own.block
+                !own.literals[0].is_power_of_two() && ptx.steps[reader].block == own.block
             }
             (Kind::Add, Kind::AsyncCopy) => own.literals[0] >= 2048,
             _ => false,

@@ -75,7 +75,7 @@ impl Routine {
         let start = cfg.order.iter().position(|block| *block == root).unwrap_or(cfg.order.len());
         let rest = &cfg.order[start..];
         let is_later_root =
-            |block: &usize| *block != root && cfg.entries.binary_search(block).is_ok();
+            |block: &usize| *block != root && self.flow.dominators.parent(*block).is_none();
         &rest[..rest.iter().position(is_later_root).unwrap_or(rest.len())]
     }
 }

@@ -94,6 +94,10 @@ fn may_be_unrolled(ptx: &Program, sass: &Program) -> bool {
                 kind => (kind, 1),
             };
             *surplus.entry(kind).or_default() += sign * weight;
+            // Address arithmetic, which shrinks, would hide a loop of bit operations.
+            if matches!(step.kind, Kind::Logic | Kind::Bits | Kind::Extreme) {
+                *surplus.entry(step.kind).or_default() += sign * weight;
+            }
         }
     }
     surplus.values().any(|surplus| *surplus > 1)

@@ -48,6 +48,12 @@ impl Ptx<'_> {
                 );
             }
             "copysign" | "testp" => {}
+            // These look at the upper word alone, and give only that.
+            "rcp" | "rsqrt" if self.has("f64") && self.has("approx") && self.has("ftz") => {
+                let high =
+                    Real::from_bits(Wide::extend(self.source(0).high, false), Format::Single);
+                self.set(0, Wide::new(Print::ZERO, high.print().hashed(self.base)));
+            }
             _ => self.set_lanes(Self::arithmetic),
         }
     }

@@ -147,6 +147,8 @@ impl Sass<'_> {
         self.set(self.combine(0, holds, other).select(truth, Print::ZERO));
         self.set_predicate(0, self.combine(0, holds, other));
         self.set_predicate(1, self.combine(0, !holds, other));
+        // The comparison itself identifies the instruction, however the logic around it was rearranged.
+        self.effect.marks.extend(other.constant().is_none().then_some(holds));
     }
 
     /// `R2P` sets each predicate from one bit.

@@ -104,7 +104,13 @@ impl Sass<'_> {
                     .compare(self.test().unwrap_or(Test::Equal), Real::ZERO);
                 self.set(holds.select(self.chosen(0), self.chosen(1)));
             }
-            "UFU" if self.modifiers.first().is_some_and(|function| function.ends_with("64H")) => {}
+            "UFU" if self.modifiers.first().is_some_and(|function| function.ends_with("64H")) => {
+                let high = self
+                    .sources
+                    .first()
+                    .map_or(Print::ZERO, |source| self.decode(source, Format::Single, 0).print());
+                self.set(high.hashed(if self.has("RCP64H") { "rcp" } else { "rsqrt" }));
+            }
             "UFU" => {
                 let function = self
                     .modifiers
@@ -118,8 +124,15 @@ impl Sass<'_> {
             }
             // `RRO` only prepares the operand of a `MUFU`.
             "RO" => self.set_real(first, format),
-// So does turning radians into revolutions.
-"MUL" if self.has("RZ") && self.sources.last().and_then(|last| self.number(last)).is_some_and(|factor| (factor * std::f64::consts::TAU - 1.0).abs() < 1e-6) => self.set_real(first, format),
+            // So does turning radians into revolutions.
+            "MUL"
+                if self.has("RZ")
+                    && self.sources.last().and_then(|last| self.number(last)).is_some_and(
+                        |factor| (factor * std::f64::consts::TAU - 1.0).abs() < 1e-6,
+                    ) =>
+            {
+                self.set_real(first, format)
+            }
             "ADD" if self.has("F32") && format == Format::Half => {
                 let half = first.plus(self.real_source(1, format, 0));
                 self.set_real(half.converted(Format::Single), Format::Single);

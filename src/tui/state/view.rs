@@ -299,6 +299,12 @@ impl View {
             }
         }
         let chain = at.map_or(Vec::new(), |at| self.sources(side, at).to_vec());
+        // A prologue has no source, and the pane should not spring open after it.
+        let functions = self.panes.iter().flatten().map(|pane| pane.listing().main());
+        let first = functions.filter_map(|function| function.sources.first()).next();
+        if let Some(first) = first.filter(|_| self.source.file.is_none()).cloned() {
+            self.source.follow(vec![first], level);
+        }
         self.source.follow(chain, level);
     }
 

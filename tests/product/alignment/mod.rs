@@ -1,1 +1,152 @@
-//! Tests of alignment.
+//! Alignment of the samples, beside the compiler's own line tables.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::binaries::write;
+use crate::support::{json, project, sasslens, stdout};
+
+const SAMPLES: [&str; 4] = ["basics", "control", "numeric", "tensor"];
+
+/// ptxas mostly gives these a neighbour's line.
+const UNSCORED: [&str; 13] = [
+    "MOV", "IMAD.MOV", "UMOV", "CS2R", "HFMA2", "LDC", "ULDC", "STL", "LDL", "BSSY", "BSYNC",
+    "WARPSYNC", "NOP",
+];
+
+fn ptx(sample: &str) -> String {
+    format!("samples/{sample}.ptx")
+}
+
+fn with_table(sample: &str, arch: &str) -> String {
+    format!("tests/fixtures/samples/{sample}.{arch}.gp.sass")
+}
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(project(path)).unwrap()
+}
+
+fn opcode(row: &Value) -> &str {
+    row["text"].as_str().unwrap().split(' ').find(|word| !word.starts_with('@')).unwrap()
+}
+
+fn percent<T>(rows: &[T], holds: impl Fn(&T) -> bool) -> usize {
+    100 * rows.iter().filter(|row| holds(row)).count() / rows.len()
+}
+
+/// Whether each scored instruction's inferred line is the compiler's, and whether it is sure.
+fn scored(sample: &str, arch: &str) -> Vec<(bool, bool)> {
+    let files = [ptx(sample), with_table(sample, arch)];
+    let truth = json(&["map", &files[0], &files[1]]);
+    let inferred = json(&["map", "--align", "inferred", &files[0], &files[1]]);
+    assert!(
+        inferred.iter().all(|row| row["compiler_line"].is_null() && row["method"] != "line-table")
+    );
+    // The compiler's subroutines, which follow the last exit, have no lines of their own.
+    let exits = truth.iter().filter(|row| opcode(row) == "EXIT");
+    let ends: BTreeMap<_, _> =
+        exits.map(|row| (row["function"].as_str(), row["offset"].as_u64())).collect();
+    let is_scored = |row: &Value| {
+        !row["text"].as_str().unwrap().starts_with("@!UPT")
+            && row["offset"].as_u64() <= ends[&row["function"].as_str()]
+            && !UNSCORED.iter().any(|start| opcode(row).starts_with(start))
+    };
+    let pairs = truth.iter().zip(&inferred).filter(|(truth, _)| is_scored(truth));
+    pairs
+        .map(|(truth, row)| (row["ptx_line"] == truth["compiler_line"], row["sure"] == true))
+        .collect()
+}
+
+#[test]
+fn inference_holds_its_floors() {
+    let mut all = Vec::new();
+    for (sample, arch) in
+        SAMPLES.iter().flat_map(|it| ["sm_89", "sm_90", "sm_120"].map(|arch| (it, arch)))
+    {
+        let rows = scored(sample, arch);
+        let right = percent(&rows, |(right, _)| *right);
+        assert!(right >= 80, "{sample} on {arch}: {right}%");
+        all.extend(rows);
+    }
+    let sure: Vec<_> = all.iter().filter(|(_, sure)| *sure).collect();
+    let figures = [percent(&all, |it| it.0), percent(&sure, |it| it.0), percent(&all, |it| it.1)];
+    assert!(
+        figures[0] >= 90 && figures[1] >= 98 && figures[2] >= 70,
+        "right, sure and right, sure: {figures:?}"
+    );
+}
+
+#[test]
+fn a_table_is_used_and_data_flow_corrects_its_spills() {
+    let rows = json(&["map", "-k", "power_sums", &ptx("numeric"), &with_table("numeric", "sm_89")]);
+    let (spills, rest): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|row| opcode(row).starts_with("STL"));
+    assert!(
+        spills
+            .iter()
+            .any(|row| row["method"] == "inferred" && row["ptx_line"] != row["compiler_line"])
+    );
+    for row in rest.iter().filter(|row| opcode(row).starts_with(['F', 'D'])) {
+        assert_eq!(
+            (&row["method"], &row["ptx_line"]),
+            (&"line-table".into(), &row["compiler_line"])
+        );
+    }
+}
+
+#[test]
+fn a_stale_table_is_not_trusted() {
+    let folder = tempfile::tempdir().unwrap();
+    for shift in [1, 3, 40] {
+        let moved = write(&folder, "basics.ptx", "\n".repeat(shift) + &read(&ptx("basics")));
+        let rows = json(&["map", &moved, &with_table("basics", "sm_89")]);
+        assert!(rows.iter().all(|row| row["method"] != "line-table"), "moved by {shift}");
+        let store = rows.iter().find(|row| opcode(row).starts_with("STG")).unwrap();
+        assert!(store["ptx"].as_str().unwrap().starts_with("st.global"));
+    }
+}
+
+#[test]
+fn unrelated_kernels_are_a_mismatch() {
+    let folder = tempfile::tempdir().unwrap();
+    let mandelbrot = read(&ptx("basics"));
+    for sample in &SAMPLES[1..] {
+        let sass = with_table(sample, "sm_90");
+        for function in json(&["list", &sass]) {
+            let name = function["function"].as_str().unwrap();
+            let own = json(&["list", &ptx("basics")])[0]["function"].as_str().unwrap().to_owned();
+            let renamed = write(&folder, "renamed.ptx", mandelbrot.replace(&own, name));
+            let arguments = ["--align", "inferred", "-k", name, &renamed, &sass];
+            let rows = json(&[&["map"], &arguments[..]].concat());
+            assert!(percent(&rows, |row| row["sure"] == true) < 10, "{name}");
+            assert!(
+                stdout(&[&["show"], &arguments[..]].concat()).contains("do not seem to match"),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_result_is_the_same_on_any_number_of_threads() {
+    let run = |threads: &str| {
+        let arguments = ["map", "--json", "--align", "inferred", "samples"];
+        sasslens().args(arguments).env("RAYON_NUM_THREADS", threads).output().unwrap().stdout
+    };
+    let first = run("1");
+    assert!(!first.is_empty() && first == run("4"));
+}
+
+#[test]
+fn a_listing_without_addresses_is_aligned_alike() {
+    let folder = tempfile::tempdir().unwrap();
+    let listed = with_table("basics", "sm_89");
+    let addresses = regex::Regex::new(r"/\*[0-9a-f]{4}\*/").unwrap();
+    let bare = write(&folder, "bare.sass", &*addresses.replace_all(&read(&listed), ""));
+    let lines = |sass: &str| -> Vec<_> {
+        let rows = json(&["map", "--align", "inferred", &ptx("basics"), sass]);
+        rows.iter().map(|row| row["ptx_line"].as_u64()).collect()
+    };
+    assert_eq!(lines(&bare), lines(&listed));
+}

@@ -111,5 +111,5 @@ fn directives_and_padding_unfold_and_long_rows_scroll() {
     let mut terminal = sample("mandelbrot");
     terminal.press("G").is_on("of padding").press(ENTER).is_on("BRA 0x230").shows("NOP");
     terminal.press("\tg").shows(".reg .pred").press("z").lacks(".reg .pred");
-    terminal.press("/mad.lo\rL").is_on("▌ 32 %r1");
+    terminal.press("/mad.lo\rL").is_on("█ 32 %r1");
 }

@@ -37,7 +37,7 @@ fn changes_are_marked_and_stepped_through_and_the_rest_is_folded() {
         .press(ENTER)
         .is_on("0x7fc")
         .shows("instructions alike")
-        .shows("and.b32");
+        .shows("and.b64");
     assert_eq!(terminal.find("0x3fc").1, terminal.find("0x7fc").1);
     assert_ne!(terminal.cell("0x3fc").bgcolor(), terminal.cell("0xc0").bgcolor());
     terminal.press(".").shows("Change 2 of 2").is_on("FLO");

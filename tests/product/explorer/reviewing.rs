@@ -10,12 +10,7 @@ fn from_the_picker_to_the_worst_spill_its_store_its_value_and_its_ptx() {
     terminal.press("\r/LDL\r").is_on("LDL").press("m").is_on("STL");
     let stored =
         terminal.cursor_row().split("], ").nth(1).unwrap().split(' ').next().unwrap().to_owned();
-    terminal
-        .press("d")
-        .shows("Definitions")
-        .press(ENTER)
-        .lacks("Definitions")
-        .is_on(&format!(" {stored},"));
+    terminal.press("d").is_on(&format!(" {stored},"));
     terminal.press(ENTER).is_on("%f");
 }
 

@@ -1,0 +1,95 @@
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::TWINS;
+use crate::support::json;
+
+const KINDS: [&str; 7] =
+    ["spill", "local-array", "narrowed-vector", "slow-path", "cas-loop", "emulated-mma", "fp64"];
+
+fn kinds(row: &Value) -> BTreeSet<&str> {
+    row["findings"].as_array().unwrap().iter().map(|each| each["kind"].as_str().unwrap()).collect()
+}
+
+/// A kernel named `KIND_has…` has that kind of finding, and one named `KIND_twin…` has none.
+pub fn check_twins(rows: &[Value], is_native: impl Fn(&str) -> bool) {
+    for kind in KINDS {
+        let prefix = kind.replace('-', "_");
+        for (suffix, has) in [("_has", true), ("_twin", false)] {
+            let named = |row: &&Value| {
+                row["function"].as_str().unwrap().starts_with(&format!("{prefix}{suffix}"))
+            };
+            assert!(rows.iter().any(|row| named(&row)), "{prefix}{suffix}");
+            for row in rows.iter().filter(named) {
+                let (name, mut found) = (row["function"].as_str().unwrap(), kinds(row));
+                // Its slow path keeps an array.
+                found.retain(|each| name != "slow_path_has_double_sine" || *each != "local-array");
+                assert_eq!(
+                    found,
+                    BTreeSet::from_iter((has && !is_native(name)).then_some(kind)),
+                    "{name}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn each_kind_has_a_kernel_that_shows_it_and_a_twin_that_does_not() {
+    let rows = json(&["stats", "--align", "inferred", TWINS[0], TWINS[1]]);
+    check_twins(&rows, |_| false);
+    let mixed = rows.iter().find(|row| row["function"] == "mixed").unwrap();
+    assert_eq!(kinds(mixed), BTreeSet::from(["spill", "local-array"]));
+}
+
+#[test]
+fn sass_alone_shows_all_but_narrowed_vectors_and_says_so() {
+    let rows = json(&["stats", TWINS[1]]);
+    check_twins(&rows, |name| name == "narrowed_vector_has");
+    let row = rows.iter().find(|row| row["function"] == "narrowed_vector_has").unwrap();
+    assert_eq!(row["unchecked"], serde_json::json!(["narrowed-vector"]));
+}
+
+#[test]
+fn findings_come_deepest_first_with_their_ptx_line() {
+    let inputs = [
+        "stats",
+        "--align",
+        "inferred",
+        "samples/numeric.ptx",
+        "samples/numeric.sass",
+        "--arch",
+        "sm_90",
+    ];
+    let rows = json(&inputs);
+    let findings = |name: &str| {
+        let row = rows.iter().find(|row| row["function"].as_str().unwrap().contains(name));
+        row.unwrap()["findings"].as_array().unwrap()
+    };
+    let depths: Vec<_> =
+        findings("power_sums").iter().map(|each| each["loop_depth"].as_u64().unwrap()).collect();
+    assert!(depths.is_sorted_by(|a, b| a >= b) && depths[0] == 1 && depths.last() == Some(&0));
+    let [division] = &findings("relative_error")[..] else { panic!("one finding") };
+    let line = division["ptx_line"].as_u64().unwrap() as usize;
+    assert!(
+        super::read("samples/numeric.ptx").lines().nth(line - 1).unwrap().contains("div.rn.f32")
+    );
+    assert!(findings("dot_product").is_empty());
+}
+
+#[test]
+fn fp8_mma_is_native_on_sm_89_and_emulated_on_sm_90() {
+    let rows = json(&[
+        "stats",
+        "--align",
+        "inferred",
+        "samples/tensor.ptx",
+        "samples/tensor.sass",
+        "-k",
+        "fp8",
+    ]);
+    let found: Vec<_> =
+        rows.iter().map(|row| (row["arch"].as_str().unwrap(), kinds(row).len())).collect();
+    assert_eq!(found, [("sm_89", 0), ("sm_90", 1)]);
+}
