@@ -67,7 +67,7 @@ pub fn open_hits(
     color: &Color,
 ) -> Result<Outcome> {
     ensure!(std::io::stdout().is_terminal(), "--explore needs a terminal on standard output");
-    Ok(open(Start::Hits { workspace, request }, config, color)?.0)
+    Ok(open(Start::Hits { workspace, request: Box::new(request) }, config, color)?.0)
 }
 
 /// Runs the explorer, and then reports the bad inputs. Also gives the verdicts of a comparison.

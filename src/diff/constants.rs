@@ -15,13 +15,16 @@ pub struct Banks<'a> {
     pub owner: &'a str,
 }
 
+/// Symbols by offset.
+type Relocations<'a> = Vec<(u32, Cow<'a, str>)>;
+
 impl Banks<'_> {
     fn numbered(&self, number: u8) -> impl Iterator<Item = &ConstantBank> {
         self.code.banks.iter().filter(move |bank| bank.number == number)
     }
 
     /// The bytes in a range, and the symbols whose addresses the loader writes there.
-    fn content(&self, number: u8, range: &Range<usize>) -> Vec<(&[u8], Vec<(u32, Cow<'_, str>)>)> {
+    fn content(&self, number: u8, range: &Range<usize>) -> Vec<(&[u8], Relocations<'_>)> {
         const ADDRESS: usize = 8;
         let overlaps = |at: u32| (at as usize) < range.end && at as usize + ADDRESS > range.start;
         let mut content = Vec::new();

@@ -17,7 +17,7 @@ pub struct Lining {
 }
 
 impl Lining {
-    /// Without a proof: first what is computed in one way only, then shapes, then opcodes.
+    /// Without a proof: first what is computed in one way only, then shapes, opcodes and classes.
     pub fn of(bodies: &[Body; 2], steps: &[Steps; 2], proven: Option<&[usize]>) -> Self {
         let partners = bodies.each_ref().map(|body| vec![None; body.len()]);
         let mut lining = Lining { partners, level: Vec::new() };
@@ -31,6 +31,7 @@ impl Lining {
         lining.fill_gaps(|side, index| {
             mix(bodies[side].function.base(bodies[side].instruction(index)))
         });
+        lining.fill_gaps(|side, index| bodies[side].instruction(index).opcode.class as u64);
         lining
     }
 

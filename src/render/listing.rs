@@ -56,7 +56,7 @@ pub struct Listing {
 /// `text` as a row shows it: on one line, with single blanks.
 pub fn shown(text: &str) -> String {
     let mut collapsed = Vec::new();
-    push_collapsed(&mut collapsed, text[..text.floor_char_boundary(LONGEST_ROW)].as_bytes());
+    push_collapsed(&mut collapsed, &text.as_bytes()[..text.floor_char_boundary(LONGEST_ROW)]);
     printable(&String::from_utf8_lossy(&collapsed)).into_owned()
 }
 

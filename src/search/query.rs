@@ -27,7 +27,10 @@ impl Query {
             let values = values.split(',').filter(|value| !value.is_empty());
             let registers = || values.clone().map(Meaning::register).collect::<Result<Vec<_>, _>>();
             let outcome = match key {
-                "op" => Ok(meaning.opcodes.extend(values.map(str::to_owned))),
+                "op" => {
+                    meaning.opcodes.extend(values.map(str::to_owned));
+                    Ok(())
+                }
                 "class" => {
                     (values.map(str::parse::<super::ClassFilter>).collect::<Result<Vec<_>, _>>())
                         .map(|classes| meaning.classes.extend(classes))
@@ -35,7 +38,10 @@ impl Query {
                 "reads" => registers().map(|names| meaning.reads.extend(names)),
                 "writes" => registers().map(|names| meaning.writes.extend(names)),
                 "reg" => registers().map(|names| meaning.registers.extend(names)),
-                "in" if word == "in:loop" => Ok(meaning.in_loop = true),
+                "in" if word == "in:loop" => {
+                    meaning.in_loop = true;
+                    Ok(())
+                }
                 _ => break,
             };
             outcome.map_err(|cause| anyhow!("{word}: {cause}"))?;

@@ -30,7 +30,7 @@ pub enum Start {
     /// The first function or, if there are many, the picker.
     Functions { workspace: Workspace, unfolded: bool },
     /// The list of what a search finds.
-    Hits { workspace: Workspace, request: Request },
+    Hits { workspace: Workspace, request: Box<Request> },
     /// The verdicts on an old and a new build.
     Comparison { workspaces: Box<[Workspace; 2]>, prefers_ptx: bool },
 }
@@ -57,7 +57,7 @@ pub fn explore(start: Start, config: &Config, coloured: bool) -> Result<Ending> 
             options.unfolded = unfolded;
             (pairs(workspace), None)
         }
-        Start::Hits { workspace, request } => (pairs(workspace), Some(request)),
+        Start::Hits { workspace, request } => (pairs(workspace), Some(*request)),
         Start::Comparison { workspaces, prefers_ptx } => {
             let builds = Builds { sides: workspaces.map(unscanned), prefers_ptx };
             (Subjects::Comparisons(builds, Arc::default()), None)

@@ -13,9 +13,12 @@ use crate::isa::meaning::{Affinity, Kind, Print, spelled_constants};
 
 type Constant = [Print; 2];
 
-/// For each bank and offset, the values that have fitted and how often.
+/// The values that have fitted, and how often.
+type Votes = SmallVec<[(Constant, u32); 1]>;
+
+/// By bank and offset.
 #[derive(Default)]
-pub struct Banks(FxHashMap<(u8, u32), SmallVec<[(Constant, u32); 1]>>);
+pub struct Banks(FxHashMap<(u8, u32), Votes>);
 
 /// The numbers and constant loads among the operands of a PTX step and of those just before it.
 fn constants_of(nearby: &Nearby, step: StepId) -> SmallVec<[Constant; 8]> {

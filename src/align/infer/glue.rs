@@ -50,8 +50,18 @@ impl Glue<'_> {
 
     /// The earliest PTX step among those of the steps that read the result.
     fn reader(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
-        let served =
-            || self.sass.direct_readers[step].iter().filter_map(|reader| verdicts[*reader]);
+        // The stack pointer serves no spill in particular.
+        let is_served = |reader: &&StepId| {
+            let address =
+                self.sass.operands(**reader).next().and_then(|word| self.sass.producer(word));
+            !(self.sass.steps[**reader].is_spill && address == Some(step))
+        };
+        let served = || {
+            self.sass.direct_readers[step]
+                .iter()
+                .filter(is_served)
+                .filter_map(|reader| verdicts[*reader])
+        };
         let first = served().min_by_key(|verdict| verdict.label)?;
         Some(Verdict {
             sure: first.sure

@@ -225,7 +225,7 @@ impl<'f> Builder<'f> {
         let (mut known, mut is_loop) = (SmallVec::<[WordId; 2]>::new(), false);
         for &(from, input) in inputs {
             let is_given = routine.ssa.value(input).origin == Origin::Entry;
-            if !frame.blocks.contains_key(&from) && !(is_given && from == block) {
+            if !(frame.blocks.contains_key(&from) || is_given && from == block) {
                 is_loop |= input != merge && routine.flow.dominators.dominates(block, from);
             } else if !is_given || routine.is_argument(input, block) {
                 let word = self.word(frame, input, half);

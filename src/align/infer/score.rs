@@ -228,7 +228,7 @@ impl<'a> Scorer<'a> {
                 && !evidence.is_telling
                 && (trace.words[edge.word].class.is_none()
                     || edge.is_merged && evidence.confirmed.is_none())
-                && !evidence.sequence.is_some_and(|own| ancestors_include(own))
+                && !evidence.sequence.is_some_and(ancestors_include)
         };
         for edge in
             edges.consumers[self.step].iter().filter(|edge| !(edge.is_guard && evidence.is_telling))

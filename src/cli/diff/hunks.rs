@@ -70,11 +70,12 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn row(&self, row: &Row, lines: &mut Vec<Line>) {
-        let sides = [OLD, NEW].into_iter().filter_map(|side| Some((side, row.instructions[side]?)));
+        let mut sides =
+            [OLD, NEW].into_iter().filter_map(|side| Some((side, row.instructions[side]?)));
         if row.change < self.style.least {
             let line = self.places(Line::of(Role::Plain, ' '), row.instructions);
             return lines
-                .extend(sides.last().map(|(side, index)| self.code(line, side, index, &[])));
+                .extend(sides.next_back().map(|(side, index)| self.code(line, side, index, &[])));
         }
         for (side, index) in sides {
             let (sign, role, _) = SIGNS[side];

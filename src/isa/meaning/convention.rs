@@ -1,8 +1,8 @@
 //! How functions pass arguments and use their stack.
 
-use crate::isa::{Class, Function, Instruction, OperandKind, Register, RegisterFile};
-
-const STACK_POINTER: Register = Register::new(RegisterFile::General, 1);
+use crate::isa::{
+    Class, Function, Instruction, OperandKind, Register, RegisterFile, STACK_POINTER,
+};
 
 /// The byte of its frame that a SASS local load or store names outright.
 pub fn frame_offset(function: &Function, instruction: &Instruction) -> Option<u32> {

@@ -36,8 +36,8 @@ pub fn graph(place: &Place, listing: &Listing, function: u32, review: &Review) -
     review.loops.iter().rev().for_each(|outline| headed[outline.header].push(outline));
     let mut rows = Vec::new();
     let mut row_of = Vec::new();
-    for block in 0..count {
-        rows.extend(headed[block].iter().map(|&outline| (block, Some(outline))));
+    for (block, headed) in headed[..count].iter().enumerate() {
+        rows.extend(headed.iter().map(|&outline| (block, Some(outline))));
         row_of.push(rows.len());
         rows.push((block, None));
     }

@@ -1,7 +1,7 @@
 //! The reviewer's questions: where a value comes from, what is waited for, what costs time.
 
 use super::{Outcome, Refusal, ready};
-use crate::isa::{Function, Language};
+use crate::isa::{Function, Language, STACK_POINTER};
 use crate::render::At;
 use crate::review::{Mention, Review, awaited, mentions, waiters};
 use crate::tui::jobs::lists;
@@ -53,6 +53,9 @@ impl App {
         if function.instructions[at.index()].opcode.class.is_store() {
             asked.reverse();
         }
+        if review.spills.contains(at.index()) && traced.is_none() {
+            asked.retain(|mention| mention.access.register != STACK_POINTER);
+        }
         let (mut names, mut found) = (Vec::new(), Vec::new());
         for mention in asked {
             let name = mention.name(function);
@@ -67,7 +70,7 @@ impl App {
         }
         let names = names.join(", ");
         match (found.is_empty(), forwards) {
-            _ if names.is_empty() => Err("This instruction reads no register".into()),
+            _ if names.is_empty() => Err("This instruction takes no value from a register".into()),
             (true, true) => Err(format!("Nothing in this function reads {names}").into()),
             (true, false) => Err(format!("{names}: set before this function starts").into()),
             (false, true) => self.offer(&format!("Uses of {names}"), found),

@@ -98,7 +98,10 @@ impl Search<'_> {
 
     fn collect(&self, input: Result<Input>) -> Vec<Result<Hits>> {
         let mut found = Vec::new();
-        _ = self.input(input, &mut |hits| ControlFlow::Continue(found.push(hits)));
+        _ = self.input(input, &mut |hits| {
+            found.push(hits);
+            ControlFlow::Continue(())
+        });
         found
     }
 
