@@ -8,10 +8,8 @@ fn from_the_picker_to_the_worst_spill_its_store_its_value_and_its_ptx() {
     terminal.is_in("mandelbrot").press("f\t").shows("▾findings").is_on("power_sums");
     terminal.press(ENTER).shows("aligned").press("!").shows("Findings").is_on("spill");
     terminal.press("\r/LDL\r").is_on("LDL").press("m").shows("Spills");
-    terminal.press("G\r").lacks("Spills").is_on("STL");
-    let stored =
-        terminal.cursor_row().split("], ").nth(1).unwrap().split(' ').next().unwrap().to_owned();
-    terminal.press("d").is_on(&format!(" {stored},"));
+    terminal.press("G\r").lacks("Spills").is_on("STL [R1+0x10], R20");
+    terminal.press("d").is_on("FADD R20,");
     terminal.press(ENTER).is_on("%f");
 }
 
