@@ -73,8 +73,4 @@ impl Loops {
     pub fn depth(&self, block: usize) -> u32 {
         self.innermost[block].map_or(0, |index| self.all[index].depth)
     }
-
-    pub fn is_header(&self, block: usize) -> bool {
-        self.innermost[block].is_some_and(|index| self.all[index].header == block)
-    }
 }
