@@ -43,6 +43,6 @@ fn changes_are_marked_and_stepped_through_and_the_rest_is_folded() {
     terminal.press(".").shows("Change 2 of 2").is_on("FLO");
     // A jump into a fold opens it.
     terminal.press(":0x10\r").is_on("S2R").lacks("instructions alike");
-    terminal.press("/popc\r").is_on("POPC").press(&BACK.repeat(3)).is_on("0x7fc");
+    terminal.press("/popc\r").is_on("POPC").press(&BACK.repeat(2)).is_on("FLO");
     terminal.press(BACK).shows("4 in all");
 }
