@@ -99,6 +99,11 @@ impl Cubin {
 }
 
 impl Code {
+    /// Whether its listing has notes, such as a branch's targets, that take nvdisasm's data-flow pass.
+    pub fn has_notes(&self) -> bool {
+        !self.notes.is_empty() || self.platform.arch.number < 70
+    }
+
     /// Equal for functions whose listings differ in names at most.
     pub fn listing_key(&self) -> u128 {
         let mut hasher = Xxh3::new();

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
@@ -9,11 +10,14 @@ use super::Outcome;
 use super::json::{self, Place};
 use super::options::{Format, Inputs};
 use super::session::{self, Session};
-use crate::catalog::{Entry, demangle};
+use crate::catalog::{Entry, demangle, short_name};
 use crate::config::Config;
 use crate::isa::Language;
 use crate::render::{Line, Painter, Role};
 use crate::text::printable;
+
+const NAME_COLUMN: usize = 53;
+const LEAST_NAME: usize = 26;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -89,6 +93,9 @@ fn write_table<'a>(
     rows: impl Iterator<Item = Row<'a>>,
     painter: &Painter,
 ) -> Result<()> {
+    // A CUTLASS name fills a screen, so only a pipe gets it whole.
+    let room =
+        session::terminal_width().map(|width| width.saturating_sub(NAME_COLUMN).max(LEAST_NAME));
     let mut previous = None;
     for row in rows {
         let Place { file, module, arch, .. } = row.place;
@@ -103,8 +110,10 @@ fn write_table<'a>(
         let language = if row.language == Language::Ptx { "ptx" } else { "sass" };
         let [count, registers, stack, shared] =
             [row.instructions, row.registers, row.stack, row.shared].map(Cell);
+        let name =
+            room.map_or(row.demangled.into(), |room| Cow::from(short_name(row.demangled, room)));
         write!(out, "  {language:4} {:7} {count:>12} {registers:>9} ", Cell(arch))?;
-        write!(out, "{stack:>6} {shared:>6}  {}", printable(row.demangled))?;
+        write!(out, "{stack:>6} {shared:>6}  {}", printable(&name))?;
         match row.unreadable {
             0 => writeln!(out)?,
             count => writeln!(out, "  (unreadable lines: {count})")?,

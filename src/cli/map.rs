@@ -6,12 +6,12 @@ use serde::Serialize;
 use super::Outcome;
 use super::json::{self, Place};
 use super::options::{Format, Inputs, Linking};
-use super::session::Session;
+use super::session::{self, Session};
 use crate::align::{Alignment, Method};
-use crate::catalog::{Catalog, Pair, display_name};
+use crate::catalog::{Catalog, Pair};
 use crate::config::Config;
 use crate::isa::{Control, Function, Instruction, Language, SourceLocation};
-use crate::render::{Line, Role, highlight};
+use crate::render::{Line, Role, highlight, ties};
 use crate::review::overlay::Heat;
 use crate::workspace::Effort;
 
@@ -61,6 +61,8 @@ struct Row<'a> {
     ptx: Option<String>,
     /// The PTX is for a newer architecture, so it is not this code's source.
     ptx_is_newer: Option<bool>,
+    /// The SASS does not seem to have been compiled from this PTX.
+    mismatch: Option<bool>,
     method: Option<Method>,
     sure: Option<bool>,
     source: Option<&'a [SourceLocation]>,
@@ -136,6 +138,7 @@ impl<'a> Mapped<'a> {
             compiler_line: alignment.and_then(|alignment| alignment.compiler_lines[index]),
             ptx: ptx.map(|(function, instruction)| statement(function, instruction)),
             ptx_is_newer: self.pair.ptx.map(|_| self.pair.ptx_is_newer),
+            mismatch: alignment.map(|alignment| alignment.mismatch),
             method: link.map(|link| link.method),
             sure: link.map(|link| link.sure),
             source: Some(self.source(index)).filter(|chain| !chain.is_empty()),
@@ -193,13 +196,13 @@ impl<'a> Mapped<'a> {
         let mut parts = Vec::from_iter(entry.arch.map(|arch| arch.to_string()));
         parts.push(entry.module.file.to_string());
         parts.extend(entry.module.name.as_deref().map(|name| format!("[{name}]")));
-        let alignment = self.alignment.as_ref();
-        parts.extend(alignment.map(|alignment| format!("aligned: {}", alignment.method.name())));
-        let title = Line::of(Role::Title, display_name(&entry.name));
+        let title = session::title(&entry.name);
         let heading = title.with(Role::Faint, format_args!("  {}", parts.join("  ")));
-        match self.pair.ptx_is_newer || alignment.is_some_and(|alignment| alignment.mismatch) {
-            true => heading.with(Role::Warning, "  (this PTX is not its source)"),
-            false => heading,
+        match &self.alignment {
+            Some(alignment) => heading
+                .with(Role::Plain, "  ")
+                .then(&ties::provenance(alignment, self.pair.ptx_is_newer)),
+            None => heading,
         }
     }
 }

@@ -1,13 +1,14 @@
 //! What every command does: open the inputs, report bad ones, and write to standard output.
 
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
 use super::Outcome;
 use crate::cancel::Cancel;
-use crate::catalog::{Catalog, Pair};
+use crate::catalog::{Catalog, Pair, display_name, short_name};
+use crate::render::{Line, Role};
 use crate::review::overlay::Overlay;
 use crate::text::printable;
 use crate::toolchain::CompileError;
@@ -16,6 +17,20 @@ use crate::workspace::{Effort, Workspace};
 /// Buffered standard output. Flush it before returning, so that a failed write is seen.
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
+}
+
+/// `None` if standard output is no terminal.
+pub fn terminal_width() -> Option<usize> {
+    let size = io::stdout().is_terminal().then(crossterm::terminal::size)?;
+    size.ok().map(|(width, _)| width.into())
+}
+
+/// A function's name above its rows. On a terminal it takes two lines at most.
+pub fn title(name: &str) -> Line {
+    match terminal_width() {
+        Some(width) => Line::of(Role::Title, short_name(name, (2 * width).max(80))),
+        None => Line::of(Role::Title, display_name(name)),
+    }
 }
 
 /// Reports an error on one line. A closed pipe is no error: the reader has seen enough.

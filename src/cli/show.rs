@@ -1,4 +1,4 @@
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -7,9 +7,9 @@ use super::Outcome;
 use super::json::{self, Place};
 use super::map::{Mapped, statement};
 use super::options::{Format, Inputs, Linking};
-use super::session::Session;
+use super::session::{self, Session};
 use crate::align::{Alignment, Fate};
-use crate::catalog::{Pair, display_name};
+use crate::catalog::Pair;
 use crate::config::Config;
 use crate::isa::Function;
 use crate::render::{Line, Listing, Role, alone, beside, counted, ties};
@@ -36,8 +36,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 pub fn print(workspace: Workspace, args: &Args) -> Result<Outcome> {
     let session = Session::open(workspace);
     let painter = args.format.color.painter()?;
-    let terminal = std::io::stdout().is_terminal().then(crossterm::terminal::size);
-    let width = terminal.and_then(Result::ok).map(|(width, _)| width.into());
+    let width = session::terminal_width();
     session.print_each(&session.pairs()?, Effort::Exact, |pair, out| {
         let Session { workspace, catalog, cancel, .. } = &session;
         // The PTX is worth showing even where its SASS cannot be had.
@@ -99,7 +98,7 @@ fn heading(session: &Session, pair: Pair, alignment: Option<&Alignment>) -> Line
         .map(|id| &session.catalog.entry(id).module)
         .collect();
     files.dedup();
-    let mut line = Line::of(Role::Title, display_name(&entry.name));
+    let mut line = session::title(&entry.name);
     line.join(&Line::of(Role::Special, entry.arch.map_or(String::new(), |arch| arch.to_string())));
     for module in files {
         let name = module.name.as_ref().map_or(String::new(), |name| format!(" [{name}]"));

@@ -9,9 +9,8 @@ use std::ops::Range;
 use super::walk::{Direction, walk};
 use crate::flow::Cfg;
 use crate::isa::help::{access_bytes, is_last_use, is_noted_spill};
-use crate::isa::{
-    Class, Function, Instruction, Language, Operand, OperandKind, STACK_POINTER, is_conditional,
-};
+use crate::isa::meaning::{added_to_stack_pointer, moves_stack_pointer};
+use crate::isa::{Class, Function, Language, OperandKind, STACK_POINTER, is_conditional};
 
 /// A local access at a fixed distance from the stack pointer.
 #[derive(Clone, Debug)]
@@ -154,23 +153,6 @@ fn spill_floor(function: &Function, words: &BTreeMap<i64, Word>) -> i64 {
         words.get(word).is_some_and(|word| word.may_be_spill() && word.stored == word.loaded)
     };
     (last_array / 4 + 1..marked).rev().take_while(is_spill).last().unwrap_or(marked)
-}
-
-fn is_stack_pointer(operand: &Operand) -> bool {
-    operand.register() == Some(STACK_POINTER)
-}
-
-/// The constant that an instruction adds to the stack pointer, if it reads that as a value.
-fn added_to_stack_pointer(function: &Function, instruction: &Instruction) -> Option<i64> {
-    let sources = function.operands(instruction).get(1..)?;
-    let place = sources.iter().position(is_stack_pointer)?;
-    let is_sum = function.base(instruction).contains("ADD");
-    let constant = sources[place..].iter().find_map(Operand::integer).filter(|_| is_sum);
-    Some(constant.map_or(0, |constant| i64::from(constant as i32)))
-}
-
-fn moves_stack_pointer(function: &Function, instruction: &Instruction) -> bool {
-    function.operands(instruction).first().is_some_and(is_stack_pointer)
 }
 
 /// The offsets in the frame whose address is taken.

@@ -76,6 +76,8 @@ impl Toolchain {
         let limit = Duration::from_secs(20 + cubin.len() as u64 / 30_000);
         std::fs::write(scratch.path("code.cubin"), cubin)?;
         let mut command = scratch.command(&tool.path);
+        // The pass costs a quarter of a short run.
+        command.args((!codes.iter().any(|code| code.has_notes())).then_some("--no-dataflow"));
         command.args(["-c", "code.cubin"]);
         let finished = self.run(tool, Some(arch), &mut command, &scratch, limit, cancel)?;
         if !finished.status.success() {

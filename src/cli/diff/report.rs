@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::catalog::{Entry, display_name, short_name};
 use crate::cli::json::{self, Place};
+use crate::cli::session;
 use crate::diff::{Note, Summary, Verdict};
 use crate::isa::{Arch, Language};
 use crate::render::{Line, Role, counted};
@@ -141,7 +142,7 @@ pub fn heading(builds: &Builds, compared: &Compared) -> Vec<Line> {
         let module = module.map(|name| format!(" [{name}]")).unwrap_or_default();
         let arch = arch.map(|arch| format!(" {arch}")).unwrap_or_default();
         let place = Line::of(Role::Path, format!("{sign} {file}{module}{arch} "));
-        Some(place.with(Role::Title, display_name(function)))
+        Some(place.then(&session::title(function)))
     };
     let sides = ["---", "+++"].into_iter().zip(builds.entries(compared.ids)).filter_map(side);
     let mut verdict = Line::of(Role::of_verdict(compared.verdict), compared.verdict);

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::Stats;
 use crate::align::{Link, Method};
-use crate::catalog::{Entry, display_name};
+use crate::catalog::Entry;
 use crate::cli::json::{self, Place};
+use crate::cli::session;
 use crate::isa::Language;
 use crate::render::{Line, Painter, Role};
 use crate::review::{Amount, Finding, Kind, Mix, Usage, outline};
@@ -124,7 +125,7 @@ pub fn text(
     let mut origin = Vec::from_iter(entry.arch.map(|arch| arch.to_string()));
     origin.push(entry.module.file.to_string());
     origin.extend(entry.module.name.as_deref().map(|name| format!("[{name}]")));
-    let title = Line::of(Role::Title, display_name(&entry.name));
+    let title = session::title(&entry.name);
     let mut lines = vec![title.with(Role::Faint, format_args!("  {}", origin.join("  ")))];
     let (count, Usage { registers, stack, shared }) = (stats.instructions, stats.usage);
     let size = match stats.findings {

@@ -1,7 +1,7 @@
 //! How functions pass arguments and use their stack.
 
 use crate::isa::{
-    Class, Function, Instruction, OperandKind, Register, RegisterFile, STACK_POINTER,
+    Class, Function, Instruction, Operand, OperandKind, Register, RegisterFile, STACK_POINTER,
 };
 
 /// The byte of its frame that a SASS local load or store names outright.
@@ -17,6 +17,27 @@ pub fn frame_offset(function: &Function, instruction: &Instruction) -> Option<u3
             _ => None,
         }
     })
+}
+
+fn is_stack_pointer(operand: &Operand) -> bool {
+    operand.register() == Some(STACK_POINTER)
+}
+
+/// The constant that an instruction adds to the stack pointer, if it reads that as a value.
+pub fn added_to_stack_pointer(function: &Function, instruction: &Instruction) -> Option<i64> {
+    // A debug build compares it with the stack's limit.
+    let (_, sources) = function
+        .operands(instruction)
+        .split_first()
+        .filter(|(result, _)| !result.is_predicate())?;
+    let place = sources.iter().position(is_stack_pointer)?;
+    let is_sum = function.base(instruction).contains("ADD");
+    let constant = sources[place..].iter().find_map(Operand::integer).filter(|_| is_sum);
+    Some(constant.map_or(0, |constant| i64::from(constant as i32)))
+}
+
+pub fn moves_stack_pointer(function: &Function, instruction: &Instruction) -> bool {
+    function.operands(instruction).first().is_some_and(is_stack_pointer)
 }
 
 /// Which word of its parameters a SASS device function finds in a register.

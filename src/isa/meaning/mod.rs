@@ -16,7 +16,8 @@ mod wide;
 use smallvec::SmallVec;
 
 pub use convention::{
-    argument_word, closes_region, frame_offset, is_absolute_jump, parameter_slot,
+    added_to_stack_pointer, argument_word, closes_region, frame_offset, is_absolute_jump,
+    moves_stack_pointer, parameter_slot,
 };
 pub use kind::{Affinity, Kind, Space};
 pub use names::{Named, Symbols};

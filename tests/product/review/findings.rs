@@ -93,3 +93,18 @@ fn fp8_mma_is_native_on_sm_89_and_emulated_on_sm_90() {
         rows.iter().map(|row| (row["arch"].as_str().unwrap(), kinds(row).len())).collect();
     assert_eq!(found, [("sm_89", 0), ("sm_90", 1)]);
 }
+
+#[test]
+fn a_check_of_the_stack_limit_is_no_array() {
+    let code = "IADD3 R1, R1, -0x8, RZ ;\nISETP.GE.U32.AND P0, PT, R1, R0, PT ;\nSTL [R1], R16 ;\nLDL R16, [R1] ;\n";
+    let done = crate::support::sasslens()
+        .args(["stats", "--json", "-"])
+        .write_stdin(code)
+        .output()
+        .unwrap();
+    let row: Value = serde_json::from_slice(&done.stdout).unwrap();
+    assert_eq!(
+        crate::binaries::words(row["findings"].as_array().unwrap(), &["kind"]),
+        ["spill"; 2]
+    );
+}
