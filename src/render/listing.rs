@@ -67,6 +67,16 @@ pub fn shown_range(function: &Function, instruction: &Instruction, part: Span) -
     end.saturating_sub(length(part))..end
 }
 
+/// Compilers leave many labels that only debug information refers to, and nvdisasm starts a
+/// function with its own name.
+fn is_telling(function: &Function, label: &str, is_target: bool) -> bool {
+    let is_for_debuggers = label.starts_with("$L__tmp") || label.starts_with("$L__func_");
+    match label.starts_with(['$', '.']) {
+        true => is_target && !is_for_debuggers,
+        false => label != &*function.name,
+    }
+}
+
 /// What to show of a function: all of it, or its code and comments.
 fn items_of(function: &Function, number: u32, unfolded: bool) -> Vec<Item> {
     let padding = function.padding_start();
@@ -75,6 +85,7 @@ fn items_of(function: &Function, number: u32, unfolded: bool) -> Vec<Item> {
         function.local_targets(instruction).for_each(|target| is_target[target] = true);
     }
     let (mut items, mut next) = (Vec::with_capacity(function.rows.len()), 0);
+    let mut directive_line = None;
     for (row, index) in function.rows.iter().zip(0..) {
         let is_shown = match row.kind {
             RowKind::Instruction(instruction) => {
@@ -85,10 +96,14 @@ fn items_of(function: &Function, number: u32, unfolded: bool) -> Vec<Item> {
                 }
                 next <= padding
             }
-            // Compilers leave many labels that only debug information refers to.
-            RowKind::Label => is_target[next] || !function.str(row.span).starts_with(['$', '.']),
-            RowKind::Directive => false,
-            RowKind::Comment | RowKind::Unreadable => true,
+            RowKind::Label => is_telling(function, function.str(row.span), is_target[next]),
+            RowKind::Directive => {
+                directive_line = Some(row.line);
+                false
+            }
+            // Triton ends every `.loc` with a comment that says the same again.
+            RowKind::Comment => directive_line != Some(row.line),
+            RowKind::Unreadable => true,
         };
         if is_shown || unfolded {
             items.push(Item::Row { function: number, row: index });

@@ -31,7 +31,8 @@ const INKS: [Option<(f32, AnsiColor)>; 11] = [
     None,
     None,
     None,
-    Some((216.0, AnsiColor::Blue)),
+    // In most palettes the plain blue cannot be read on black.
+    Some((216.0, AnsiColor::BrightBlue)),
     Some((270.0, AnsiColor::Magenta)),
     Some((110.0, AnsiColor::Green)),
     Some((24.0, AnsiColor::Yellow)),

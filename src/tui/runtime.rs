@@ -92,7 +92,7 @@ impl Runtime {
                 self.screen.insert(screen)
             }
         };
-        screen.terminal.draw(|frame| draw::frame(frame, &self.app, theme))?;
+        screen.draw(|frame| draw::frame(frame, &self.app, theme))?;
         Ok(Flow::Continue(()))
     }
 

@@ -6,14 +6,14 @@ use std::{panic, thread};
 
 use anyhow::{Context, Result};
 use crossterm::event::{self, KeyCode, KeyEventKind, KeyModifiers, MouseEventKind};
-use crossterm::{clipboard, cursor, execute, terminal};
+use crossterm::{clipboard, cursor, execute, queue, terminal};
 use ratatui::backend::CrosstermBackend;
 
 use super::runtime::Event;
 
 /// The terminal, in raw mode on its alternate screen until this is dropped.
 pub struct Screen {
-    pub terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
 }
 
 fn enter() -> io::Result<()> {
@@ -26,6 +26,7 @@ fn leave() {
         // Nothing more can be done for a terminal that has gone.
         let _ = execute!(
             io::stdout(),
+            terminal::EndSynchronizedUpdate,
             event::DisableMouseCapture,
             terminal::LeaveAlternateScreen,
             cursor::Show
@@ -50,6 +51,13 @@ impl Screen {
         let screen = Screen { terminal: ratatui::Terminal::new(backend)? };
         enter().context("no terminal to read keys from; `sasslens show` needs none")?;
         Ok(screen)
+    }
+
+    /// The terminal is asked to show the frame only once it has all of it.
+    pub fn draw(&mut self, paint: impl FnOnce(&mut ratatui::Frame)) -> io::Result<()> {
+        queue!(io::stdout(), terminal::BeginSynchronizedUpdate)?;
+        self.terminal.draw(paint)?;
+        execute!(io::stdout(), terminal::EndSynchronizedUpdate)
     }
 
     /// Forgets what is on the screen, so that the next frame is drawn whole.

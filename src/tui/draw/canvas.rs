@@ -14,12 +14,10 @@ pub struct Canvas<'a> {
 }
 
 fn colour(colour: anstyle::Color) -> Color {
-    use Color::*;
-    const EIGHT: [Color; 8] = [Black, Red, Green, Yellow, Blue, Magenta, Cyan, Gray];
     match colour {
-        anstyle::Color::Ansi(named) => EIGHT[named as usize % 8],
-        anstyle::Color::Ansi256(indexed) => Indexed(indexed.0),
-        anstyle::Color::Rgb(rgb) => Rgb(rgb.0, rgb.1, rgb.2),
+        anstyle::Color::Ansi(named) => Color::Indexed(named as u8),
+        anstyle::Color::Ansi256(indexed) => Color::Indexed(indexed.0),
+        anstyle::Color::Rgb(rgb) => Color::Rgb(rgb.0, rgb.1, rgb.2),
     }
 }
 

@@ -13,6 +13,8 @@ use crate::tui::state::{App, Pane, Side, View, inside};
 
 /// Notes in the margin line up this far into the code, where there is room.
 const NOTE_COLUMN: usize = 44;
+/// Less of a note than this says nothing.
+const SHORTEST_CUT_NOTE: usize = 14;
 
 struct Drawing<'a> {
     app: &'a App,
@@ -52,6 +54,13 @@ pub fn draw(canvas: &mut Canvas, app: &App, view: &View, side: Side) {
 pub fn code_column(app: &App, view: &View, side: Side) -> Option<usize> {
     let drawing = Drawing::new(app, view, side)?;
     Some(drawing.margin(drawing.pane.viewport.cursor, false).width())
+}
+
+/// How many cells of its pane the optional columns take.
+pub fn columns_width(app: &App, view: &View, side: Side) -> u16 {
+    let mut line = Line::default();
+    columns::add(&mut line, app, view, side, 0);
+    line.width() as u16
 }
 
 impl Drawing<'_> {
@@ -167,8 +176,9 @@ impl Drawing<'_> {
         // The highlighted register is kept in sight.
         let left = traced.map_or(left, |end| left.max((end + 2).saturating_sub(room)));
         let mut code = listing.abridge(index, with_matches(code, self.app)).window(left, room);
-        let note = at.map(|at| self.note(at)).unwrap_or_default();
-        if !note.is_empty() && room >= code.width() + 2 + note.width().min(7) {
+        let free = room.saturating_sub(code.width() + 2);
+        let note = at.map(|at| self.note(at, free)).unwrap_or_default();
+        if !note.is_empty() && free >= note.width().min(SHORTEST_CUT_NOTE) {
             let column = NOTE_COLUMN.min(room.saturating_sub(note.width() + 1));
             code.pad(column.max(code.width() + 2));
             code.append(&note);
@@ -196,16 +206,20 @@ impl Drawing<'_> {
     }
 
     /// What the margin says of an instruction: a finding, its fate, where it leads, or a decoding.
-    fn note(&self, at: At) -> Line {
+    /// The first two have a short form, for when the whole needs more than `free` cells.
+    fn note(&self, at: At, free: usize) -> Line {
         let (function, instruction) = self.pane.listing().get(at);
         let findings = self.view.findings.get().filter(|_| self.side == Side::Right);
         if let Some(finding) = findings.and_then(|findings| findings.at(at.index())) {
-            return Line::of(Role::Warning, format!("! {}", finding.kind.name()));
+            let whole = format!("! {}", finding.kind.name());
+            return Line::of(Role::Warning, if whole.len() <= free { &whole } else { "!" });
         }
         let sass = self.view.pane(Side::Right).filter(|_| function.language == Language::Ptx);
         let aligned = self.view.alignment.get().zip(sass);
         let fate = aligned
             .and_then(|(alignment, sass)| ties::fate_note(alignment, sass.listing().main(), at));
+        let fate =
+            fate.map(|it| if it.len() <= free { it } else { it.replace("folded into", "in") });
         let note = fate.or_else(|| self.destination(at));
         let note = note.or_else(|| help::note(function, instruction, self.view.ptx()));
         Line::of(Role::Comment, note.unwrap_or_default())

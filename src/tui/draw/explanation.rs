@@ -47,6 +47,17 @@ fn explanation(app: &App, view: &View, pane: &Pane) -> Line {
             (_, Item::Fold(1.., _)) => {
                 Line::of(Role::Faint, format!("{} unfolds", app.keymap.key(Action::Follow)))
             }
+            (_, Item::Gap) => {
+                let mut line = view
+                    .differences()
+                    .map(|it| comparison::meaning(it, cursor))
+                    .unwrap_or_default();
+                line.join(&Line::of(
+                    Role::Plain,
+                    format!("only {} has it here", view.side_name(view.side.other())),
+                ));
+                line
+            }
             _ => Line::default(),
         };
     };

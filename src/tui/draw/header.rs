@@ -1,5 +1,7 @@
 //! The top line: what this function is, and how far to trust the links.
 
+use indicatif::HumanCount;
+
 use super::{Canvas, comparison};
 use crate::catalog::short_name;
 use crate::isa::Language;
@@ -22,10 +24,12 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
     let mut facts = facts(app, view);
     let right = |with_position| {
         let position = app.index.position(view.subject).filter(|_| with_position);
-        let position = position.map(|position| format!("{}/{}", position + 1, app.index.count()));
+        let position = position.map(|position| {
+            format!("{}/{}", HumanCount(position as u64 + 1), HumanCount(app.index.count() as u64))
+        });
         let mut line = Line::of(Role::Faint, position.unwrap_or_default());
         line.join(&provenance(app, view));
-        Line::of(Role::Plain, ' ').then(&line).with(Role::Plain, ' ')
+        Line::of(Role::Plain, "  ").then(&line).with(Role::Plain, ' ')
     };
     let right =
         Some(right(true)).filter(|it| it.width() < width / 2).unwrap_or_else(|| right(false));

@@ -1,17 +1,17 @@
 //! The list under the panes.
 
 use super::{Canvas, pointer, with_matches};
-use crate::catalog::short_name;
+use crate::catalog::{Origin, short_name};
 use crate::render::{Backdrop, Line, Role, highlight};
-use crate::tui::state::{App, Choice, Elsewhere, Menu, MenuKind, Spot, inside};
+use crate::tui::state::{App, Choice, Elsewhere, Menu, MenuKind, Side, Spot, inside};
 
 pub fn draw(canvas: &mut Canvas, app: &App, menu: &Menu) {
     let (area, viewport, count) = (app.areas.menu, &menu.viewport, menu.choices.len());
     let mut right = Line::of(Role::Faint, format!("{}/{count}", count.min(viewport.cursor + 1)));
     right.join(&Line::of(Role::Warning, if menu.task.is_some() { "looking…" } else { "" }));
     canvas.title(area, &Line::of(Role::Accent, &menu.title), &right);
-    if count == 0 && menu.task.is_none() {
-        canvas.lines(inside(area), [&Line::of(Role::Faint, "Nothing found")]);
+    if count == 0 {
+        canvas.lines(inside(area), [&Line::of(Role::Faint, why_empty(app, menu))]);
     }
     let rows: Vec<_> =
         (0..viewport.height).filter_map(|level| viewport.row_at(level, count)).collect();
@@ -30,6 +30,18 @@ pub fn draw(canvas: &mut Canvas, app: &App, menu: &Menu) {
             &line,
             if is_cursor { Backdrop::Cursor } else { Backdrop::None },
         );
+    }
+}
+
+fn why_empty(app: &App, menu: &Menu) -> &'static str {
+    let first = app.index.build(Side::Right).catalog.entries().next();
+    let is_binary = first.is_some_and(|(_, entry)| !matches!(entry.origin, Origin::Text(_)));
+    match menu.kind {
+        _ if menu.task.is_none() => "Nothing found",
+        MenuKind::Hits if is_binary => {
+            "None yet. A binary is disassembled once; -k and --arch make that quicker"
+        }
+        _ => "",
     }
 }
 

@@ -13,7 +13,7 @@ mod source;
 mod status;
 
 use canvas::Canvas;
-pub use code::code_column;
+pub use code::{code_column, columns_width};
 
 use super::state::{App, Mode, Side, inside};
 use crate::render::{Line, Role, Theme};

@@ -13,19 +13,36 @@ const COLUMN: usize = 38;
 
 type Terms = Vec<(Line, Line)>;
 
-fn legend() -> Vec<Line> {
-    let marks = [
-        (Role::Band(0), "▌ █", "Same colour, same work"),
-        (Role::Band(1), "┊ ░", "The same, but unsure"),
-        (Role::Comment, "folded", "Part of another instruction"),
-        (Role::Warning, "!", "A finding"),
-        (Role::Plain, "≥24", "Counted, not stated"),
-        (Role::Band(2), "0·2···", "Scoreboards waited for"),
-        (Role::Band(3), "r1 w2", "Held while reading, writing"),
-        (Role::Faint, "y 4", "Yields; stalls 4 cycles"),
-    ];
-    let row = |(role, mark, meaning)| Line::of(role, mark).fit(10).with(Role::Plain, meaning);
-    std::iter::once(Line::of(Role::Title, "Marks")).chain(marks.map(row)).collect()
+const MARKS: &[(Role, &str, &str)] = &[
+    (Role::Band(0), "▌ █", "Same colour, same work"),
+    (Role::Band(1), "┊ ░", "The same, but unsure"),
+    (Role::Comment, "in 0030", "Folded into that SASS"),
+    (Role::Comment, "removed", "Needed no SASS"),
+    (Role::Warning, "!", "A finding"),
+    (Role::Plain, "≥24", "Counted, not stated"),
+    (Role::Band(2), "0·2···", "Scoreboards waited for"),
+    (Role::Band(3), "r1 w2", "Held while reading, writing"),
+    (Role::Faint, "y 4", "Yields; stalls 4 cycles"),
+];
+
+const METHODS: &[(Role, &str, &str)] = &[
+    (Role::Plain, "line-table", "By the input's line table"),
+    (Role::Plain, "rebuilt", "By compiling the PTX again"),
+    (Role::Plain, "inferred", "By data flow"),
+];
+
+const SIGNS: &[(Role, &str, &str)] = &[
+    (Role::Warning, "~ - +", "Changed, removed, added"),
+    (Role::Warning, "m", "Moved"),
+    (Role::Warning, "r", "Other registers"),
+    (Role::Warning, "s", "Other control bits"),
+];
+
+fn legend(title: &str, marks: &[(Role, &str, &str)], mark_width: usize) -> Vec<Line> {
+    let row = |&(role, mark, meaning): &(Role, &str, &str)| {
+        Line::of(role, mark).fit(mark_width).with(Role::Plain, meaning)
+    };
+    std::iter::once(Line::of(Role::Title, title)).chain(marks.iter().map(row)).collect()
 }
 
 /// The key table, in as many columns as fit.
@@ -46,7 +63,10 @@ pub fn help(keymap: &Keymap, width: usize) -> Vec<Line> {
         lines
     });
     let mut filled = vec![Vec::new(); columns];
-    for group in groups.chain([legend()]) {
+    let legends = [("Marks", MARKS), ("How it was aligned", METHODS), ("In a diff", SIGNS)];
+    for group in
+        groups.chain(legends.map(|(title, marks)| legend(title, marks, keys_width.max(11))))
+    {
         if let Some(shortest) = filled.iter_mut().min_by_key(|column| column.len()) {
             shortest.extend(group.into_iter().chain([Line::default()]));
         }
@@ -157,7 +177,11 @@ fn instruction(terms: &mut Terms, app: &App, view: &View, pane: &Pane, at: At) {
 /// Bad inputs, the overlay's strays, and the lines of this function that could not be read.
 pub fn problems(app: &App) -> Terms {
     let mut terms = Terms::new();
-    for error in &app.index.errors {
+    if app.not_reloaded.is_some() {
+        terms
+            .push(term("reload", "No function was found, so the screen shows an earlier reading."));
+    }
+    for error in app.not_reloaded.as_ref().unwrap_or(&app.index.errors) {
         terms.push(term("input", format!("{error:#}")));
         let compiler = error.downcast_ref::<CompileError>().map_or("", |it| &it.diagnostics);
         terms.extend(compiler.lines().map(|line| term("", line)));

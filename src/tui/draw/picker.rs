@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Canvas, comparison, pointer, short_path};
 use crate::catalog::{Entry, EntryId, display_name, short_name};
+use crate::diff::Verdict;
 use crate::isa::Language;
 use crate::render::{Backdrop, Line, Mark, Role};
 use crate::tui::state::{App, Order, Picker, Side, Subject, inside};
@@ -28,9 +29,11 @@ pub fn draw(canvas: &mut Canvas, app: &App, picker: &Picker) {
     let [shown, all] = [rows, index.count()].map(|count| indicatif::HumanCount(count as u64));
     let mut count = match picker.input.value() {
         "" => Line::of(Role::Faint, "type to filter · ").with(Role::Plain, shown),
+        _ if picker.is_stale => Line::of(Role::Warning, "filtering…"),
         _ => Line::of(Role::Plain, shown).with(Role::Faint, format!(" of {all}")),
     };
     if let Some(&(done, total)) = picker.survey.get().filter(|(done, total)| done < total) {
+        let [done, total] = [done, total].map(|count| indicatif::HumanCount(count as u64));
         count.join(&Line::of(Role::Warning, format!("reading {done}/{total}")));
     }
     let count = count.with(Role::Plain, ' ');
@@ -58,7 +61,11 @@ pub fn draw(canvas: &mut Canvas, app: &App, picker: &Picker) {
         let mut place = Line::of(Role::Faint, short_path(&entry.module.file, table.width * 2 / 3));
         place.join(&Line::of(Role::Faint, entry.module.name.as_deref().unwrap_or("")));
         canvas.title(details, &place, &Line::default());
-        let mut paragraphs = vec![Line::of(Role::Plain, display_name(&entry.name))];
+        // A name too long for these rows gives up its namespaces, which make up half of it, and
+        // then its end: the first template arguments tell the most.
+        let room = usize::from(inside(details).height) * table.width;
+        let room = room.max(display_name(&entry.name).len() * 2 / 3);
+        let mut paragraphs = vec![Line::of(Role::Plain, short_name(&entry.name, room))];
         if let Some(compared) = index.comparisons().map(|all| &all[position]) {
             let old = compared.ids[0].map(|id| &index.build(Side::Left).catalog.entry(id).name);
             let was =
@@ -147,7 +154,14 @@ impl Table<'_> {
             Some(compared) => {
                 right.push(Role::Plain, " ");
                 right.append(&comparison::verdict(compared.verdict).fit(11));
-                right.append(&Line::of(Role::Plain, compared.remarks()).fit(self.remarks_width()));
+                let moves_no_figure = compared.verdict == Verdict::Changed
+                    && compared.summary.as_ref().is_some_and(|it| it.to_string().is_empty());
+                let mut remarks = Line::of(
+                    Role::Faint,
+                    if moves_no_figure { "same size and opcode mix" } else { "" },
+                );
+                remarks.join(&Line::of(Role::Plain, compared.remarks()));
+                right.append(&remarks.fit(self.remarks_width()));
             }
             None => right.append(&self.figures(index.subject(position), id, entry)),
         }

@@ -2,10 +2,11 @@
 
 use super::Canvas;
 use crate::catalog::{Origin, short_name};
-use crate::isa::Transfer;
+use crate::isa::{STACK_POINTER, Transfer};
 use crate::render::{Backdrop, Line, Role, counted};
+use crate::review::mentions;
 use crate::tui::keys::Action;
-use crate::tui::state::{App, Mode, Progress, Prompt, Question, Side};
+use crate::tui::state::{App, Mode, Order, Progress, Prompt, Question, Side, Subject};
 
 pub fn draw(canvas: &mut Canvas, app: &App) {
     let (area, width) = (app.areas.status, usize::from(app.areas.status.width));
@@ -42,6 +43,9 @@ fn beside(app: &App, prompt: &Prompt) -> Line {
     let advice = match (prompt.question, prompt.input.value().is_empty()) {
         (Question::GoTo, _) => "0x1a0, address, label, line, name+0x10, file.cu:42",
         (Question::Search, true) => "regex, op:LDG, writes:R4, in:loop · Tab: all functions",
+        (Question::SearchAll, true) if !app.search.typed[0].is_empty() => {
+            "Enter repeats the last search · Tab: this function"
+        }
         (Question::SearchAll, _) => "Enter lists the matches · Tab: this function",
         (Question::Search, false) => "Tab: all functions",
     };
@@ -62,6 +66,11 @@ fn progress(verb: &str, progress: Progress) -> Line {
     Line::of(Role::Warning, format!("{verb}…{amount}"))
 }
 
+fn compiles(app: &App) -> bool {
+    let inputs = &app.index.build(Side::Right).workspace.settings.inputs;
+    inputs.iter().any(|input| input.extension().is_some_and(|it| it == "cu"))
+}
+
 /// What is going on behind the screen, or has gone wrong there.
 fn activity(app: &App) -> Line {
     if let Some(opening) = &app.opening {
@@ -75,7 +84,14 @@ fn activity(app: &App) -> Line {
         _ if !app.typed_ahead.is_empty() => Line::of(Role::Warning, "Working…"),
         (_, Some(again)) => progress("Reloading", again),
         (Some(first), _) if app.index.comparisons().is_some() => progress("Comparing", first),
+        (Some(first), _) if compiles(app) => progress("Compiling", first),
         (Some(first), _) => progress("Reading", first),
+        _ if app.not_reloaded.is_some() => {
+            Line::of(Role::Error, format!("Out of date ({})", app.keymap.key(Action::Problems)))
+        }
+        _ if app.search.hits.as_ref().is_some_and(|hits| hits.task.is_some()) => {
+            Line::of(Role::Warning, "Searching…")
+        }
         _ if bad > 0 => {
             let key = app.keymap.key(Action::Problems);
             Line::of(Role::Error, format!("{} ({key})", counted(bad, "input problem")))
@@ -102,13 +118,20 @@ fn hints(app: &App) -> Vec<(&str, &'static str)> {
         Mode::Picker(_) if app.index.comparisons().is_some() => {
             keyed(&[(Follow, "open"), (Back, "clear")])
         }
-        Mode::Picker(_) => {
+        Mode::Picker(picker) => {
             let leave = if app.view.is_some() {
                 (app.keymap.key(Back), "back")
             } else {
                 ("Ctrl-c", "quit")
             };
-            let mut hints = keyed(&[(Follow, "open"), (NextPane, "sort"), (Help, "help")]);
+            let sort = match picker.order {
+                Order::Name => "sort by findings",
+                Order::Findings => "sort by registers",
+                Order::Registers => "sort by stack",
+                Order::Stack => "sort by size",
+                Order::Size => "unsort",
+            };
+            let mut hints = keyed(&[(Follow, "open"), (NextPane, sort), (Help, "help")]);
             hints.splice(2..2, [leave, ("↑↓", "select")]);
             hints
         }
@@ -118,16 +141,27 @@ fn hints(app: &App) -> Vec<(&str, &'static str)> {
         _ if app.opening.is_some() || !app.typed_ahead.is_empty() => vec![("Esc", "cancel")],
         _ => {
             let mut hints = here(app);
-            hints.extend([
-                (Search, "search"),
-                (Pick, "functions"),
-                (Quit, "quit"),
-                (NextPane, "pane"),
-            ]);
-            hints.extend([(GoTo, "go to"), (Explain, "explain"), (Graph, "control flow")]);
-            hints.extend([(NextArch, "architecture"), (Source, "source"), (Help, "help")]);
+            hints.extend([(Search, "search"), (Pick, "functions"), (Findings, "findings")]);
+            hints.extend([(Quit, "quit"), (NextPane, "pane"), (GoTo, "go to")]);
+            hints.extend([(NextArch, "architecture"), (Explain, "explain")]);
+            hints.extend([(Graph, "control flow"), (Source, "source"), (Help, "help")]);
+            hints.retain(|&(action, _)| leads_somewhere(app, action));
             keyed(&hints)
         }
+    }
+}
+
+/// False for an action that has nothing to offer in this function.
+fn leads_somewhere(app: &App, action: Action) -> bool {
+    let Some(view) = &app.view else { return true };
+    match action {
+        Action::Findings => view.findings.get().is_some_and(|it| !it.all.is_empty()),
+        Action::NextPane => view.panes.iter().all(Option::is_some) || app.shows_source(),
+        Action::NextArch => {
+            matches!(view.subject, Subject::Pair(_))
+                && app.index.architectures(view.subject).len() > 1
+        }
+        _ => true,
     }
 }
 
@@ -141,7 +175,12 @@ fn here(app: &App) -> Vec<(Action, &'static str)> {
         ]);
     }
     if app.search.is_highlighted && app.search.query.is_some() {
-        hints.push((Action::NextMatch, "next"));
+        let matches = app.view.as_ref().and_then(|view| view.matches.get());
+        let has_none = matches.is_some_and(|sides| sides.iter().all(|it| it.shown.is_empty()));
+        hints.push(match has_none && app.search.hits.is_none() {
+            true => (Action::SearchAll, "all functions"),
+            false => (Action::NextMatch, "next"),
+        });
     }
     if let Some(view) = app.view.as_ref().filter(|view| !view.in_source)
         && let Some((pane, at)) = view.active().and_then(|pane| Some((pane, pane.instruction()?)))
@@ -155,7 +194,11 @@ fn here(app: &App) -> Vec<(Action, &'static str)> {
             && view.pane(view.side.other()).is_some_and(|it| !it.related.is_empty());
         match (is_spill, instruction.opcode.class.is_store()) {
             (true, true) => {
-                hints.extend([(Action::Definitions, "definition"), (Action::Spill, "reload")])
+                let stores_a_register = mentions(function, at.index())
+                    .iter()
+                    .any(|it| it.access.register != STACK_POINTER);
+                hints.extend(stores_a_register.then_some((Action::Definitions, "definition")));
+                hints.push((Action::Spill, "reload"));
             }
             (true, false) => hints.push((Action::Spill, "its spill")),
             _ if pane.traced.is_some_and(|traced| traced.at == at) => {

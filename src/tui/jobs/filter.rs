@@ -1,12 +1,13 @@
 //! Filters and sorts the picker's rows.
 
 use std::cmp::Reverse;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use rayon::prelude::*;
+use regex::RegexSet;
 use rustc_hash::FxHashMap;
 
 use super::Reporter;
@@ -38,6 +39,23 @@ pub struct Notes {
 }
 
 impl Notes {
+    /// Demangles the names that have no label yet, which in a large library takes a moment.
+    fn labels(&self, index: &Index, cancel: &Cancel) -> MutexGuard<'_, Vec<Box<str>>> {
+        let mut labels = self.labels.lock().unwrap_or_else(PoisonError::into_inner);
+        // Pairs are numbered by entry and comparisons by position: neither changes as more arrive.
+        let (catalog, comparisons) = (&index.build(Side::Right).catalog, index.comparisons());
+        let count = comparisons.map_or(catalog.len(), <[_]>::len);
+        let entry = |number: usize| match comparisons {
+            Some(_) => index.entry(index.subject(number)),
+            None => catalog.entry(EntryId(number as u32)),
+        };
+        while labels.len() < count && !cancel.is_cancelled() {
+            let next = labels.len()..count.min(labels.len() + 4096);
+            labels.par_extend(next.into_par_iter().map(|number| label(entry(number))));
+        }
+        labels
+    }
+
     fn surveyed(&self, id: EntryId) -> Option<Figures> {
         self.figures.read().unwrap_or_else(PoisonError::into_inner).get(&id).copied()
     }
@@ -71,6 +89,7 @@ impl Figures {
     }
 }
 
+#[derive(Default)]
 pub struct Filter {
     pub text: String,
     pub order: Order,
@@ -79,7 +98,7 @@ pub struct Filter {
     pub verdict: Option<Verdict>,
 }
 
-/// A fuzzy match this far below the best is chance, which a sort must not put on top.
+/// A fuzzy match this far below the best is chance, and is left out.
 const CHANCE: f32 = 0.8;
 
 impl Filter {
@@ -96,8 +115,6 @@ impl Filter {
             scored.par_sort_by_key(|&(_, score)| Reverse(score));
         }
         if self.order != Order::Name || index.comparisons().is_some() {
-            let best = scored.first().map_or(0, |&(_, score)| score);
-            scored.retain(|&(_, score)| score as f32 >= best as f32 * CHANCE);
             scored.sort_by_cached_key(|&(position, _)| {
                 Reverse(self.weight(index, notes, position as usize))
             });
@@ -120,6 +137,7 @@ impl Filter {
         Some((None, notes.figures(id, entry).key(self.order)?.into()))
     }
 
+    /// Keeps those that have every typed word in one piece or, failing any, the best fuzzy matches.
     fn score(
         &self,
         candidates: &[(u32, u32)],
@@ -127,31 +145,37 @@ impl Filter {
         notes: &Notes,
         cancel: &Cancel,
     ) -> Option<Vec<(u32, u32)>> {
-        let mut labels = notes.labels.lock().unwrap_or_else(PoisonError::into_inner);
-        // Pairs are numbered by entry and comparisons by position: neither changes as more arrive.
-        let (catalog, comparisons) = (&index.build(Side::Right).catalog, index.comparisons());
-        let count = comparisons.map_or(catalog.len(), <[_]>::len);
-        let entry = |number: usize| match comparisons {
-            Some(_) => index.entry(index.subject(number)),
-            None => catalog.entry(EntryId(number as u32)),
-        };
-        while labels.len() < count && !cancel.is_cancelled() {
-            let next = labels.len()..count.min(labels.len() + 4096);
-            labels.par_extend(next.into_par_iter().map(|number| label(entry(number))));
-        }
+        let (labels, comparisons) = (notes.labels(index, cancel), index.comparisons());
         let labels = &**labels;
         let pattern = Pattern::parse(&self.text, CaseMatching::Smart, Normalization::Smart);
+        let words = pattern.atoms.iter().filter(|atom| !atom.negative);
+        let words =
+            words.map(|atom| format!("(?i){}", regex::escape(&atom.needle_text().to_string())));
+        let words = RegexSet::new(words).ok();
         let scratch = || (Matcher::new(Config::DEFAULT), Vec::new());
         let score = |(matcher, buffer): &mut (Matcher, Vec<char>), &(position, _): &(u32, u32)| {
             cancel.check().ok()?;
             let (id, entry) = index.listed(position as usize, self.language)?;
             let number = if comparisons.is_some() { position } else { id.0 };
-            let label = Utf32Str::new(labels.get(number as usize)?, buffer);
-            let is_pasted = self.text.starts_with('_') && entry.name.contains(&self.text);
-            Some((position, if is_pasted { u32::MAX } else { pattern.score(label, matcher)? }))
+            let label = labels.get(number as usize)?;
+            if self.text.starts_with('_') && entry.name.contains(&self.text) {
+                return Some((position, u32::MAX, true));
+            }
+            let score = pattern.score(Utf32Str::new(label, buffer), matcher)?;
+            Some((
+                position,
+                score,
+                words.as_ref().is_some_and(|it| it.matches(label).matched_all()),
+            ))
         };
-        let scored = candidates.par_iter().map_init(scratch, score).flatten_iter().collect();
-        (!cancel.is_cancelled()).then_some(scored)
+        let scored: Vec<_> =
+            candidates.par_iter().map_init(scratch, score).flatten_iter().collect();
+        let has_whole = scored.iter().any(|&(.., is_whole)| is_whole);
+        let least = scored.iter().map(|&(_, score, _)| score).max().unwrap_or(0) as f32 * CHANCE;
+        let kept = scored.into_iter().filter_map(|(position, score, is_whole)| {
+            (is_whole || !has_whole && score as f32 >= least).then_some((position, score))
+        });
+        (!cancel.is_cancelled()).then(|| kept.collect())
     }
 }
 
@@ -161,13 +185,19 @@ fn label(entry: &Entry) -> Box<str> {
     format!("{} {arch}", display_name(&entry.name)).into()
 }
 
-/// Reads the SASS functions for which `order` has no figure yet. Sends how many are done, of how
-/// many.
-pub fn survey(index: &Index, notes: &Notes, order: Order, reporter: &Reporter<(usize, usize)>) {
+/// Reads the SASS functions that pass a filter and have no figure yet for its order. Sends how many
+/// are done, of how many.
+pub fn survey(index: &Index, notes: &Notes, filter: &Filter, reporter: &Reporter<(usize, usize)>) {
     let Subjects::Pairs(Build { workspace, catalog }, pairs) = &index.subjects else { return };
-    let lacks = |id| notes.figures(id, catalog.entry(id)).key(order).is_none();
-    let pairs: Vec<_> = pairs.iter().copied().filter(|pair| pair.sass.is_some_and(lacks)).collect();
+    let lacks = |id| notes.figures(id, catalog.entry(id)).key(filter.order).is_none();
     let cancel = &reporter.cancel;
+    // Ahead of the first letter that is typed.
+    drop(notes.labels(index, cancel));
+    let Some(mut positions) = filter.apply(index, notes, cancel) else { return };
+    // Neighbours in the input are disassembled together.
+    positions.sort_unstable();
+    let listed = positions.into_iter().map(|position| pairs[position as usize]);
+    let pairs: Vec<_> = listed.filter(|pair| pair.sass.is_some_and(lacks)).collect();
     let read = |pair: Pair| {
         let sass = workspace.load(catalog, pair.main(), cancel).ok()?;
         Some(Figures {

@@ -10,15 +10,18 @@ const GRAPH_LANES: usize = 8;
 
 pub fn findings(subject: Subject, sass: &Listing, findings: &[Finding]) -> Vec<Choice> {
     let kind_width = findings.iter().map(|each| each.kind.name().len()).max().unwrap_or(0);
+    let ptx =
+        |finding: &Finding| finding.ptx_line.map_or(String::new(), |line| format!("PTX {line}  "));
+    let ptx_width = findings.iter().map(|each| ptx(each).len()).max().unwrap_or(0);
     let choice = |finding: &Finding| {
         let at = At::main(finding.instruction);
         let depth = match finding.loop_depth {
             0 => String::new(),
             depth => format!("loop {depth}"),
         };
-        let ptx = finding.ptx_line.map_or(String::new(), |line| format!("PTX {line}"));
+
         let line = Line::of(Role::Warning, format!("{:kind_width$} ", finding.kind.name()))
-            .with(Role::Faint, format!("{} {ptx:8} ", sass.address(at)))
+            .with(Role::Faint, format!("{} {:ptx_width$}", sass.address(at), ptx(finding)))
             .with(Role::Control, format!("{depth:7}"))
             .with(Role::Plain, &finding.message);
         Choice::Text(line, Some(Place::new(subject, Side::Right, Spot::Instruction(at))))

@@ -8,6 +8,8 @@ use super::Side;
 const PANE_WIDTH: u16 = 50;
 /// With its title.
 const PANE_HEIGHT: u16 = 6;
+/// What a long menu takes even of a low screen, with its title.
+const MENU_HEIGHT: u16 = 12;
 /// From here on the source fits beside both languages.
 pub const THREE_PANES: u16 = 165;
 
@@ -48,6 +50,8 @@ pub struct Areas {
 /// What there is to find room for.
 pub struct Wanted {
     pub panes: [bool; 2],
+    /// Cells that each pane needs for its optional columns.
+    pub columns: [u16; 2],
     pub source: bool,
     pub plot: bool,
     pub origins: bool,
@@ -77,8 +81,11 @@ impl Areas {
         let mut areas = Areas { header, body: rest, status, ..Areas::default() };
         match wanted.menu {
             Some(rows) => {
-                let most =
-                    if wanted.panes == [false; 2] { rest.height } else { rest.height * 3 / 5 };
+                let most = if wanted.panes == [false; 2] {
+                    rest.height
+                } else {
+                    (rest.height * 2 / 5).max(MENU_HEIGHT).min(rest.height * 3 / 5)
+                };
                 areas.menu = take_bottom(&mut rest, (rows + 1).min(most.into()) as u16);
             }
             None if rest.height > PANE_HEIGHT => {
@@ -107,7 +114,12 @@ impl Areas {
             Arrangement::Beside => {}
         }
         let rule = u16::from(direction == Direction::Horizontal);
-        let shares = shown.iter().map(|_| Constraint::Fill(1));
+        // Side by side, the code gets the same width in every pane.
+        let extra =
+            |pane: &Option<Side>| pane.map_or(0, |side| wanted.columns[side as usize] * rule);
+        let left_over = area.width.saturating_sub(shown.iter().map(extra).sum());
+        let each = (left_over / shown.len().max(1) as u16).max(1);
+        let shares = shown.iter().map(|pane| Constraint::Fill(each + extra(pane)));
         let parts = Layout::new(direction, shares).spacing(rule).split(area);
         for (pane, part) in shown.into_iter().zip(parts.iter()) {
             *pane.map_or(&mut self.source, |side| &mut self.panes[side as usize]) = *part;

@@ -103,6 +103,12 @@ impl Index {
         (0..self.count()).map(|position| self.subject(position))
     }
 
+    /// Where to start: the first subject that is not one of ptxas's own helpers.
+    pub fn first(&self) -> Subject {
+        let is_own = |&subject: &Subject| !self.entry(subject).name.starts_with("__cuda_sm");
+        self.all().find(is_own).unwrap_or_else(|| self.subject(0))
+    }
+
     /// The entry that names a subject.
     pub fn entry(&self, subject: Subject) -> &Entry {
         let (side, id) = subject.main();

@@ -69,6 +69,8 @@ pub struct App {
     pub scanning: Option<Task<Index>>,
     /// How far a second scan has come, while the first one's index is still in use.
     pub reloading: Option<Progress>,
+    /// Why the last scan found no function, so that an earlier one is still shown.
+    pub not_reloaded: Option<Vec<Arc<anyhow::Error>>>,
     pub watching: Option<Task<()>>,
     pub notes: Arc<Notes>,
     pub overlay: Derived<Result<Arc<Overlay>, String>>,
@@ -103,6 +105,7 @@ impl App {
             notes: Arc::default(),
             overlay: Derived::default(),
             reloading: None,
+            not_reloaded: None,
             sources: FxHashMap::default(),
             view: None,
             recent: Vec::new(),

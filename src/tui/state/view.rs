@@ -298,6 +298,7 @@ impl View {
                 other.related = vec![viewport.cursor];
             }
         }
+        let level = level - self.close_up();
         let chain = at.map_or(Vec::new(), |at| self.sources(side, at).to_vec());
         // A prologue has no source, and the pane should not spring open after it.
         let functions = self.panes.iter().flatten().map(|pane| pane.listing().main());
@@ -306,6 +307,14 @@ impl View {
             self.source.follow(vec![first], level);
         }
         self.source.follow(chain, level);
+    }
+
+    /// Scrolls away the blank rows that every pane starts with, and says how many there were.
+    fn close_up(&mut self) -> isize {
+        let blank =
+            self.panes.iter().flatten().map(|pane| -pane.viewport.top).min().unwrap_or(0).max(0);
+        self.panes.iter_mut().flatten().for_each(|pane| pane.viewport.top += blank);
+        blank
     }
 
     fn link_to_source(&mut self) {

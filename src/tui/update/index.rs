@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::render::{Line, Role};
 use crate::tui::jobs::{Derived, Effect, scan};
+use crate::tui::keys::Action;
 use crate::tui::state::{
     App, Index, Mode, Picker, Place, Progress, Side, Spot, Subject, Subjects, View,
 };
@@ -82,7 +83,7 @@ impl App {
         }
         if matches!(&self.mode, Mode::Picker(picker) if picker.is_provisional) {
             self.mode = Mode::Browse;
-            self.go(Place::new(self.index.subject(0), Side::Right, Spot::Unchanged));
+            self.go(Place::new(self.index.first(), Side::Right, Spot::Unchanged));
         }
         // A function that was opened early may have found its other half since.
         let opening = self.opening.as_ref().map(|opening| opening.place.clone());
@@ -101,9 +102,12 @@ impl App {
         if index.count() == 0 {
             let cause =
                 index.errors.first().map_or("no function is left".into(), |it| format!("{it:#}"));
-            self.notice = Some(Line::of(Role::Warning, format!("Not reloaded: {cause}")));
+            let key = self.keymap.key(Action::Problems);
+            self.notice = Some(Line::of(Role::Warning, format!("Not reloaded ({key}): {cause}")));
+            self.not_reloaded = Some(index.errors);
             return;
         }
+        self.not_reloaded = None;
         let earlier = std::mem::replace(&mut self.index, index);
         let carried = |place: &Place| {
             let subject =

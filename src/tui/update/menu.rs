@@ -131,13 +131,15 @@ impl App {
     fn close_menu(&mut self, chosen: Option<Place>) {
         let Mode::Menu(menu) = std::mem::take(&mut self.mode) else { return };
         self.arrange();
-        if chosen.is_some() {
+        let is_chosen = chosen.is_some();
+        if is_chosen {
             self.remember(menu.origin.clone());
         }
         if let Some(place) = chosen.or(menu.origin.clone()) {
             self.go(place);
         }
-        if menu.kind == MenuKind::Hits {
+        // Giving up stops a search: in a large library it would run on for minutes.
+        if menu.kind == MenuKind::Hits && (is_chosen || menu.task.is_none()) {
             self.search.hits = Some(menu);
         }
         self.fall_back_on_picker();

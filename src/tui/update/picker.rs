@@ -111,10 +111,11 @@ impl App {
         picker.viewport.resize(self.areas.picker().0.height.into());
         let shared = || (self.index.clone(), self.notes.clone());
         if picker.survey.is_due() && self.index.progress.is_none() {
-            let ((index, notes), order) = (shared(), picker.order);
+            let ((index, notes), listed) = (shared(), picker.filter());
             picker.survey.start(&mut self.effects, move |job| {
-                let order = if is_quickly_surveyed(&index) { Order::Findings } else { order };
-                filter::survey(&index, &notes, order, job);
+                let all = Filter { order: Order::Findings, ..Filter::default() };
+                let wanted = if is_quickly_surveyed(&index) { all } else { listed };
+                filter::survey(&index, &notes, &wanted, job);
             });
         }
         picker.is_behind |= picker.survey.poll();
@@ -125,10 +126,9 @@ impl App {
             return;
         }
         picker.is_behind = false;
-        let (order, language, verdict) = (picker.order, picker.language(), picker.verdict);
-        let filter = Filter { text: picker.input.to_string(), order, language, verdict };
-        let is_as_indexed = order == Order::Name && self.index.comparisons().is_none();
-        if filter.text.is_empty() && language.is_none() && is_as_indexed {
+        let filter = picker.filter();
+        let is_as_indexed = filter.order == Order::Name && self.index.comparisons().is_none();
+        if filter.text.is_empty() && filter.language.is_none() && is_as_indexed {
             picker.take(None, &self.index);
         } else {
             let (index, notes) = shared();
@@ -143,6 +143,11 @@ impl App {
 }
 
 impl Picker {
+    fn filter(&self) -> Filter {
+        let (order, language, verdict) = (self.order, self.language(), self.verdict);
+        Filter { text: self.input.to_string(), order, language, verdict }
+    }
+
     /// Shows new rows. Those that arrive while one is selected leave it selected.
     fn take(&mut self, matches: Option<Vec<u32>>, index: &Index) {
         let selected = self.position(self.viewport.cursor, index);
@@ -180,5 +185,8 @@ impl Picker {
     pub(super) fn change(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
         (self.is_stale, self.filtering, self.wanted) = (true, None, None);
+        if self.order != Order::Name {
+            self.survey.outdate();
+        }
     }
 }

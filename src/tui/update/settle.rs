@@ -6,6 +6,7 @@ use crate::isa::Language;
 use crate::render::At;
 use crate::review::findings;
 use crate::review::overlay::Overlay;
+use crate::tui::draw::columns_width;
 use crate::tui::jobs::{Derived, Effects, find, open};
 use crate::tui::state::{
     App, Areas, Findings, Heated, Matches, Mode, Side, Spot, Subject, THREE_PANES, View, Wanted,
@@ -79,6 +80,7 @@ impl App {
         };
         let wanted = Wanted {
             panes: [has(0), has(1)],
+            columns: Side::BOTH.map(|side| view.map_or(0, |view| columns_width(self, view, side))),
             source: view.is_some() && self.shows_source(),
             plot: self.options.live,
             origins: view.is_some_and(|it| {

@@ -1,5 +1,7 @@
 //! The reviewer's questions: where a value comes from, what is waited for, what costs time.
 
+use std::cmp::Reverse;
+
 use super::{Outcome, Refusal, ready};
 use crate::isa::{Function, Language, STACK_POINTER};
 use crate::render::At;
@@ -85,9 +87,13 @@ impl App {
         }
         let is_store = function.instructions[at.index()].opcode.class.is_store();
         let (title, why) = if is_store { ("Reloads", "reload") } else { ("Spills", "spill") };
-        let found: Vec<_> =
-            listed(at, review.spills.partners(function, &review.flow.cfg, at.index()), why)
-                .collect();
+        let mut partners = review.spills.partners(function, &review.flow.cfg, at.index());
+        partners.sort_by_key(|&index| Reverse(review.flow.loop_depth(index)));
+        let with_depth = |(at, why): (At, String)| match review.flow.loop_depth(at.index()) {
+            0 => (at, why),
+            depth => (at, format!("{why}, loop {depth}")),
+        };
+        let found: Vec<_> = listed(at, partners, why).map(with_depth).collect();
         if found.is_empty() {
             return Err(format!("No {why} of this slot was found").into());
         }

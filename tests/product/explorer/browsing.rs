@@ -21,7 +21,7 @@ fn search_moves_as_it_is_typed_counts_and_is_remembered() {
 fn a_search_of_all_functions_lists_them_and_goes_on_through_them() {
     let mut terminal = open(&["samples", "--arch", "sm_89"]);
     terminal
-        .shows("mandelbrot")
+        .is_in("mandelbrot")
         .press("Fop:CALL\r")
         .shows("Matches in all functions")
         .lacks("looking");
@@ -112,4 +112,32 @@ fn directives_and_padding_unfold_and_long_rows_scroll() {
     terminal.press("G").is_on("of padding").press(ENTER).is_on("BRA 0x230").shows("NOP");
     terminal.press("\tg").shows(".reg .pred").press("z").lacks(".reg .pred");
     terminal.press("/mad.lo\rL").is_on("█ 32 %r1");
+}
+
+#[test]
+fn what_only_tools_read_is_folded() {
+    let (mut terminal, _folder) = open_text(
+        ".version 8.0\n.target sm_80\n.entry spin()\n{\n.loc 1 4 2 // spin.py:4:2\n$L__tmp0:\n\
+         $L__BB0_1:\n// for ever\nbra.uni $L__BB0_1;\n}\n",
+    );
+    terminal.shows("$L__BB0_1:").shows("for ever").lacks("spin.py").lacks("$L__tmp0");
+    terminal.press("z").shows("spin.py").shows("$L__tmp0");
+}
+
+#[test]
+fn it_starts_on_the_first_instruction_of_the_first_function_that_is_no_helper() {
+    let function =
+        |name| format!(".section .text.{name},\"ax\",@progbits\n{name}:\n/*0000*/ EXIT ;\n");
+    let (mut terminal, _folder) =
+        open_text(&["__cuda_sm70_votesync_all", "scan"].map(function).concat());
+    terminal.is_in("scan").is_in("2/2").is_on("EXIT");
+}
+
+#[test]
+fn the_picker_is_fuzzy_only_where_no_name_has_the_words_whole() {
+    let function = |name| format!("Function : {name}\n/*0000*/ EXIT ;\n");
+    let (mut terminal, _folder) =
+        open_text(&["gemm_small", "get_mem_map", "zgemm_large"].map(function).concat());
+    terminal.is_in("gemm_small").press("fgemm").shows("gemm ").shows("2 of 3").lacks("get_mem_map");
+    terminal.press("p").shows("1 of 3").is_on("get_mem_map");
 }

@@ -46,3 +46,23 @@ fn changes_are_marked_and_stepped_through_and_the_rest_is_folded() {
     terminal.press("/popc\r").is_on("POPC").press(&BACK.repeat(2)).is_on("FLO");
     terminal.press(BACK).shows("4 in all");
 }
+
+#[test]
+fn a_gap_and_a_change_that_moves_no_figure_are_explained() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] =
+        [("old", "0x1", "/*0010*/ BAR.SYNC 0x0 ;\n/*0020*/"), ("new", "0x2", "/*0010*/")].map(
+            |(name, value, middle)| {
+                let file = folder.path().join(name);
+                let listing = format!(
+                    "code for sm_80\nFunction : fill\n/*0000*/ MOV R0, {value} ;\n/*0010*/ EXIT ;\n\
+             Function : wait\n/*0000*/ MOV R0, RZ ;\n{middle} EXIT ;\n"
+                );
+                std::fs::write(&file, listing).unwrap();
+                file
+            },
+        );
+    let mut terminal = open(&["diff", text(&old), text(&new)]);
+    terminal.shows("2 changed").shows("same size and opcode mix").is_on("wait");
+    terminal.press(ENTER).shows("removed · only Old has it here");
+}

@@ -20,10 +20,21 @@ fn many_functions_start_in_the_picker() {
 }
 
 #[test]
+fn sorting_by_findings_reads_only_what_passes_the_filter() {
+    // Too many to be read unasked.
+    let (mut terminal, _folder) = open_text(&listing(10_000));
+    let has_findings = |it: &Terminal| it.cursor_row().split_whitespace().count() > 5;
+    terminal.shows("type to filter · 10,000").press("kernel_9999").shows("1 of 10,000");
+    terminal.press("\t").until("its findings", has_findings);
+    terminal.press("\x1b[Z").lacks("▾").press("\x15").is_on("kernel_0 ");
+    assert!(!has_findings(&terminal), "{}", terminal.screen());
+}
+
+#[test]
 fn a_pipe_is_the_input_and_keys_come_from_the_terminal() {
     let script = format!("cat samples/basics.sass | '{BINARY}'");
     let mut terminal = Terminal::start(command("sh", &["-c", &script]), 80, 24);
-    terminal.shows("standard input").press("/STG\r").is_on("STG.E").press("q");
+    terminal.is_in("mandelbrot").shows("standard input").press("/STG\r").is_on("STG.E").press("q");
     assert_eq!(terminal.finish(), 0);
 }
 
@@ -31,7 +42,8 @@ fn a_pipe_is_the_input_and_keys_come_from_the_terminal() {
 fn a_missing_empty_or_unrecognised_file_is_one_line_and_exit_2() {
     let empty = tempfile::NamedTempFile::new().unwrap();
     for file in ["missing.ptx", text(empty.path()), "rustfmt.toml"] {
-        let mut terminal = open(&[file]);
+        // Without colour no question goes to the terminal, whose late answer would be echoed.
+        let mut terminal = open(&[file, "--color", "never"]);
         assert_eq!(terminal.finish(), 2);
         let screen = terminal.screen();
         assert!(screen.starts_with(&format!("sasslens: {file}: ")), "{screen}");
@@ -58,9 +70,11 @@ fn a_rewritten_file_is_reloaded_in_place_and_a_truncated_one_does_no_harm() {
         .unwrap();
     terminal.shows("BAR.SYNC").is_in("kernel_1").is_on("0020  EXIT");
     fs::write(&file, "").unwrap();
-    terminal.shows("Not reloaded").shows("BAR.SYNC").press("]").is_in("kernel_2").shows("changed");
+    terminal.shows("Not reloaded").shows("BAR.SYNC").press("k").shows("Out of date (E)");
+    terminal.press("E").shows("an earlier reading").shows("it is empty");
+    terminal.press("]").is_in("kernel_2").shows("changed");
     fs::write(&file, listing(3)).unwrap();
-    terminal.is_on("MOV R1, 0x2").press("q");
+    terminal.is_on("MOV R1, 0x2").press("j").is_on("EXIT").lacks("Out of date").press("q");
     assert_eq!(terminal.finish(), 0);
 }
 

@@ -11,20 +11,19 @@ fn panes_stack_when_narrow_and_no_size_breaks_anything() {
     terminal.resize(80, 24).shows("\n─ SASS").shows("\n─ PTX");
     for (columns, rows) in [(2, 2), (3, 30), (200, 3), (12, 7), (41, 13)] {
         terminal.resize(columns, rows).press(&format!("sjrl?j{BACK}vj{BACK}f\x1b[B\r/a\ri{BACK}|"));
-        while terminal.listen(std::time::Duration::from_millis(60)) {}
+        terminal.catch_up();
     }
-    terminal.resize(140, 40).press("/STG\r").is_on("STG.E").press("q");
+    terminal.resize(140, 40).press("\x0c/STG\r").is_on("STG.E").press("q");
     assert_eq!(terminal.finish(), 0);
 }
 
 fn colour_of_opcode(environment: &[(&str, &str)], background: &'static str) -> (Color, Terminal) {
     let mut command = command(BINARY, &["samples/basics.sass"]);
-    // A remote terminal is given time to answer, which a busy test machine needs.
-    command.env("SSH_CONNECTION", "1");
+
     environment.iter().for_each(|(name, value)| command.env(name, value));
     let mut terminal = Terminal::start(command, 80, 24);
     terminal.background = background;
-    terminal.shows("? help");
+    terminal.shows("S2R");
     (terminal.cell("S2R").fgcolor(), terminal)
 }
 
@@ -39,6 +38,10 @@ fn colours_suit_the_terminal() {
     assert!(brightness(black) > brightness(white) + 100);
     assert!(matches!(colour_of_opcode(&[], black).0, Color::Idx(16..)));
     assert!(matches!(colour_of_opcode(&[("TERM", "xterm")], black).0, Color::Idx(..16)));
+    assert_eq!(
+        colour_of_opcode(&[("TERM", "xterm")], black).1.cell("IMAD R0").fgcolor(),
+        Color::Idx(12)
+    );
     let (colour, terminal) = colour_of_opcode(&[("NO_COLOR", "1")], black);
     assert_eq!(colour, Color::Default);
     assert!(terminal.cell("0000").inverse() && !terminal.cell("0010").inverse());
@@ -77,4 +80,23 @@ fn a_mistake_in_the_config_is_named() {
         assert_eq!(terminal.finish(), 2);
         assert!(terminal.screen().contains(mistake), "{}", terminal.screen());
     }
+}
+
+#[test]
+fn optional_columns_widen_their_pane_and_notes_shorten_rather_than_lose_their_end() {
+    let mut terminal = sample("mandelbrot");
+    let before = terminal.find("─ SASS").0;
+    terminal.shows("folded into 00e0").press("e").shows(" in 00e0");
+    assert_eq!(terminal.find("─ SASS").0, before - 17);
+}
+
+#[test]
+fn hints_name_only_what_leads_somewhere() {
+    let mut terminal = open(&["samples", "--align", "inferred", "-k", "power_sums"]);
+    terminal.resize(160, 40).shows("! findings").shows("a architecture");
+    terminal.press(":0x70\r").is_on("RZ").shows("m reload").lacks("d definition");
+    terminal.press("/HMMA\r").shows("F all functions").lacks("n next");
+    let mut terminal = open(&[DRIVER]);
+    terminal.is_in("dispatch").shows("/ search").lacks("Tab pane").lacks("a architecture");
+    terminal.press("?G").shows("How it was aligned").shows("Other control bits");
 }

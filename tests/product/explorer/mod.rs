@@ -30,9 +30,9 @@ fn command(program: &str, arguments: &[&str]) -> CommandBuilder {
     command.cwd(project(""));
     command.env_clear();
     let scratch = [("XDG_CONFIG_HOME", SCRATCH), ("XDG_CACHE_HOME", SCRATCH), ("HOME", SCRATCH)];
-    for (name, value) in
-        [("TERM", "xterm-256color"), ("PATH", "/usr/bin:/bin")].into_iter().chain(scratch)
-    {
+    // A remote terminal is given time to tell its background, which a busy machine needs.
+    let terminal = [("TERM", "xterm-256color"), ("SSH_CONNECTION", "1"), ("PATH", "/usr/bin:/bin")];
+    for (name, value) in terminal.into_iter().chain(scratch) {
         command.env(name, value);
     }
     command
@@ -49,6 +49,14 @@ fn sample(kernel: &str) -> Terminal {
     terminal
 }
 
+/// A listing or other file of the test's own, and the folder that must outlive it.
+fn open_text(content: &str) -> (Terminal, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("input.txt");
+    std::fs::write(&file, content).unwrap();
+    (open(&[text(&file), "--align", "inferred"]), folder)
+}
+
 fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
@@ -58,6 +66,13 @@ impl Terminal {
         self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
         self._master.resize(size(columns, rows)).unwrap();
         self
+    }
+
+    /// Waits until the keys so far have done their work: a copy shows at any size of screen.
+    fn catch_up(&mut self) -> &mut Self {
+        let copies = |it: &Self| memchr::memmem::find_iter(&it.output, b"\x1b]52;").count();
+        let before = copies(self);
+        self.press("y").until("a copy", |it| copies(it) > before)
     }
 
     /// Waits for the program to end, and returns its exit code.

@@ -8,7 +8,7 @@ fn from_the_picker_to_the_worst_spill_its_store_its_value_and_its_ptx() {
     terminal.is_in("mandelbrot").press("f\t").shows("▾findings").is_on("power_sums");
     terminal.press(ENTER).shows("aligned").press("!").shows("Findings").is_on("spill");
     terminal.press("\r/LDL\r").is_on("LDL").press("m").shows("Spills");
-    terminal.press("G\r").lacks("Spills").is_on("STL [R1+0x10], R20");
+    terminal.is_on("spill, loop 1").press(ENTER).lacks("Spills").is_on("STL [R1+0x10], R20");
     terminal.press("d").is_on("FADD R20,");
     terminal.press(ENTER).is_on("%f");
 }
@@ -17,7 +17,9 @@ fn from_the_picker_to_the_worst_spill_its_store_its_value_and_its_ptx() {
 fn from_an_mma_to_its_expansion_on_another_architecture() {
     let mut terminal = sample("tile_fp8");
     terminal.press("/QMMA\r").is_on("QMMA").press("a").is_in("sm_90").is_on("mma.sync");
-    terminal.shows("aligned").press(ENTER).is_on("F2FP").press(".").shows("Counterpart 2 of");
+    terminal.shows("aligned");
+    assert!(terminal.screen().lines().nth(2).unwrap().contains(char::is_alphanumeric));
+    terminal.press(ENTER).is_on("F2FP").press(".").shows("Counterpart 2 of");
     terminal.shows("HMMA");
 }
 

@@ -6,7 +6,10 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+const BEGIN_FRAME: &[u8] = b"\x1b[?2026h";
+const END_FRAME: &[u8] = b"\x1b[?2026l";
 
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
@@ -18,6 +21,7 @@ pub struct Terminal {
     pub _master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     chunks: Receiver<Vec<u8>>,
+    is_in_frame: bool,
 }
 
 pub fn size(columns: u16, rows: u16) -> PtySize {
@@ -44,6 +48,7 @@ impl Terminal {
             keyboard: pair.master.take_writer().unwrap(),
             _master: pair.master,
             chunks,
+            is_in_frame: false,
         }
     }
 
@@ -52,15 +57,30 @@ impl Terminal {
         self
     }
 
-    /// Takes in what the program writes next. False if it ends, or is silent for `patience`.
-    pub fn listen(&mut self, patience: Duration) -> bool {
-        let Ok(chunk) = self.chunks.recv_timeout(patience) else { return false };
-        if memchr::memmem::find(&chunk, b"\x1b]11;?").is_some() {
-            self.press(&format!("\x1b]11;rgb:{}\x07\x1b[?62c", self.background));
+    /// Takes in what the program writes next, and the rest of any frame that this starts, so that
+    /// the screen is never half drawn. False if it ends, or is silent for `patience`.
+    pub fn listen(&mut self, mut patience: Duration) -> bool {
+        loop {
+            let Ok(chunk) = self.chunks.recv_timeout(patience) else { return false };
+            // A sequence may be split between two chunks.
+            let seen = self.output.len();
+            self.output.extend(&chunk);
+            let last = |sequence: &[u8]| {
+                let from = seen.saturating_sub(sequence.len() - 1);
+                memchr::memmem::rfind(&self.output[from..], sequence).map(|at| from + at)
+            };
+            let (is_asked, begun, ended) =
+                (last(b"\x1b]11;?").is_some(), last(BEGIN_FRAME), last(END_FRAME));
+            self.is_in_frame = if begun == ended { self.is_in_frame } else { begun > ended };
+            if is_asked {
+                self.press(&format!("\x1b]11;rgb:{}\x07\x1b[?62c", self.background));
+            }
+            self.parser.process(&chunk);
+            if !self.is_in_frame {
+                return true;
+            }
+            patience = PATIENCE;
         }
-        self.parser.process(&chunk);
-        self.output.extend(chunk);
-        true
     }
 
     pub fn screen(&self) -> String {
