@@ -30,7 +30,7 @@ pub fn class(base: &str, modifiers: &str) -> Class {
         | "UF2FP" | "UF2I" | "UF2IP" | "UI2F" | "UI2FP" | "UI2I" | "UI2IP" | "UFRND" => Convert,
         "PLOP3" | "UPLOP3" | "PSET" | "PSETP" | "UPSETP" | "CSET" | "CSETP" => Predicate,
         "LDG" | "GLD" | "LDU" | "LDGMC" => GlobalLoad,
-        "STG" | "GST" => GlobalStore,
+        "STG" | "GST" | "USTGR" => GlobalStore,
         "LDS" | "LDSM" | "LDSLK" | "LDS_LDU" | "G2R" => SharedLoad,
         "STS" | "STSM" | "STSCUL" | "STSUL" | "STAS" | "R2G" => SharedStore,
         "LDL" | "LLD" => LocalLoad,
@@ -38,21 +38,23 @@ pub fn class(base: &str, modifiers: &str) -> Class {
         "LD" | "LDLK" | "LD_LDU" => GenericLoad,
         "ST" | "STUL" | "STSCUL32" => GenericStore,
         "LDC" | "ULDC" | "LDCU" | "MVC" => ConstantLoad,
-        "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG" | "REDAS" | "GATOM" | "GRED" => Atomic,
+        "ATOM" | "ATOMG" | "ATOMS" | "RED" | "REDG" | "REDAS" | "GATOM" | "GRED" | "UREDGR" => {
+            Atomic
+        }
         "LDGSTS" | "UBLKCP" | "UBLKRED" | "UBLKPF" | "UTMALDG" | "UTMASTG" | "UTMAREDG"
         | "UTMAPF" | "UMEMSETS" | "UTCCP" => AsyncCopy,
         "TEX" | "TEXS" | "TEX32" | "TLD" | "TLDS" | "TLD4" | "TLD4S" | "TXD" | "TXQ" | "TMML"
         | "SULD" | "SULDGA" | "SUST" | "SUSTGA" | "SUATOM" | "SURED" | "SUQ" | "SUCLAMP"
         | "SUBFM" | "SUEAU" | "SULEA" => Texture,
-        "CCTL" | "CCTLL" | "CCTLT" | "UCCTL" | "UTMACCTL" | "QSPC" => Cache,
+        "CCTL" | "CCTLL" | "CCTLT" | "UCCTL" | "UTMACCTL" | "UBLKL2CCTL" | "UTMAL2CCTL"
+        | "QSPC" => Cache,
         "HMMA" | "IMMA" | "DMMA" | "BMMA" | "QMMA" | "OMMA" | "HGMMA" | "IGMMA" | "QGMMA"
         | "BGMMA" | "UTCHMMA" | "UTCIMMA" | "UTCQMMA" | "UTCOMMA" | "UTCMMA" | "UTCSHIFT"
         | "LDTM" | "STTM" | "LDT" | "STT" | "MOVM" => Tensor,
         "BAR" | "MEMBAR" | "FENCE" | "DEPBAR" | "LDGDEPBAR" | "TEXDEPBAR" | "ERRBAR"
-        | "CGAERRBAR" | "SYNCS" | "ARRIVES" | "WARPGROUP" | "WARPGROUPSET" | "UCGABAR_ARV"
-        | "UCGABAR_WAIT" | "UTCBAR" | "UTMACMDFLUSH" | "ACQBULK" | "ACQSHMINIT" | "PREEXIT" => {
-            Barrier
-        }
+        | "CGAERRBAR" | "SYNCS" | "USYNCS" | "ARRIVES" | "WARPGROUP" | "WARPGROUPSET"
+        | "UCGABAR_ARV" | "UCGABAR_WAIT" | "UTCBAR" | "UTMACMDFLUSH" | "ACQBULK" | "ACQSHMINIT"
+        | "PREEXIT" => Barrier,
         "SHFL" | "VOTE" | "VOTEU" | "MATCH" | "REDUX" | "CREDUX" | "ELECT" => Warp,
         "BRA" | "BRX" | "BRXU" | "JMP" | "JMX" | "JMXU" => Branch,
         "CALL" | "CAL" | "JCAL" => Call,

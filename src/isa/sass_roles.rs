@@ -51,7 +51,7 @@ impl<'f> SassRoles<'f> {
             // From sm_50 on, `B2R` fetches the result.
             ("BAR", _) if self.has("RED") && operands.len() > 3 && predicates(1) > 0 => 2,
             ("UTCATOMSWS", _) => operands.len().saturating_sub(1),
-            ("SYNCS" | "USETMAXREG", _) => {
+            ("SYNCS" | "USYNCS" | "USETMAXREG", _) => {
                 let is_register = |each: &&Operand| each.register().is_some();
                 operands.iter().take(2).take_while(is_register).count()
             }
@@ -198,7 +198,7 @@ impl<'f> SassRoles<'f> {
             ("CS2R" | "CS2UR", _) => pair(!self.has("32") && self.is_volta_or_later()),
             ("LEPC" | "ULEPC" | "GETLMEMBASE" | "SETLMEMBASE" | "MOV64IUR", _) => 2,
             ("MATCH", _) if is_write => 1,
-            ("SYNCS", _) => pair(is_write || self.has("EXCH")),
+            ("SYNCS" | "USYNCS", _) => pair(is_write || self.has("EXCH")),
             ("LDSM" | "STSM", _) => self
                 .words()
                 .next_back()

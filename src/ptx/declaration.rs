@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::demangled::join_names;
 use super::lexer::{Token, integer, tokens};
 use crate::isa::PtxType;
 use crate::text::Span;
@@ -24,7 +25,11 @@ pub fn declarations(text: &str, range: Range<usize>) -> Vec<Declaration> {
     let mut found: Vec<Declaration> = Vec::new();
     let (mut shape, mut lanes, mut pointee) = (Declaration::default(), 1, false);
     let mut previous = "";
-    for (token, place) in tokens(text.as_bytes(), range) {
+    let mut all: Vec<_> = tokens(text.as_bytes(), range).collect();
+    if all.iter().any(|(token, _)| *token == Token::Mark(b'(')) {
+        all = join_names(text, &all);
+    }
+    for (token, place) in all {
         let word = text.get(place.clone()).unwrap_or_default();
         let number = || integer(word).and_then(|value| u32::try_from(value).ok()).unwrap_or(0);
         match (token, word) {

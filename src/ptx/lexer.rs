@@ -18,7 +18,7 @@ pub enum Token {
     Float,
     #[regex(br#""[^"\n]*""#, allow_greedy = true)]
     String,
-    #[regex(br"//[^\n]*", allow_greedy = true)]
+    #[regex(br"//[^\r\n]*", allow_greedy = true)]
     #[token("/*", block_comment)]
     Comment,
     /// Any other ASCII mark.

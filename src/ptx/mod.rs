@@ -1,10 +1,12 @@
 //! PTX: a lexer, a scan for functions, and a tolerant parser.
 
 mod declaration;
+mod demangled;
 mod lexer;
 mod locations;
 mod operands;
 mod parser;
+mod quoted;
 mod scan;
 mod scopes;
 mod statements;
@@ -13,4 +15,5 @@ mod tests;
 
 pub use lexer::{Token, tokens};
 pub use parser::parse;
+pub use quoted::unquote;
 pub use scan::{Header, Module, Outline, UNNAMED, scan};

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::declaration::{Declaration, declarations, most_threads};
+use super::demangled::join_names;
 use super::lexer::{Token, tokens};
 use super::locations::Locations;
 use super::operands::OperandReader;
@@ -214,7 +215,9 @@ impl<'t> Parser<'t> {
 
         let operands = &mut self.function.operands;
         let start = operands.len();
-        let read = OperandReader { text, scopes: &mut self.scopes, operands }.read(&rest[spaced..]);
+        let joined = self.function.name.ends_with(')').then(|| join_names(text, &rest[spaced..]));
+        let mut reader = OperandReader { text, scopes: &mut self.scopes, operands };
+        let read = reader.read(joined.as_deref().unwrap_or(&rest[spaced..]));
         read.inspect_err(|_| operands.truncate(start))?;
 
         let index = self.function.instructions.len();

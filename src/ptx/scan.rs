@@ -7,7 +7,9 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::lexer::{Token, tokens};
-use super::statements::{Statement, Statements, comment_end, starts_instruction};
+use super::statements::{
+    Statement, Statements, comment_end, continued_line_end, starts_instruction,
+};
 use crate::isa::Arch;
 
 /// The name of instructions pasted without their function's header.
@@ -34,6 +36,8 @@ pub struct Outline {
     /// Line breaks before `bytes.start`.
     pub lines_before: u64,
     pub instructions: u32,
+    /// Text that is no statement.
+    pub unreadable: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,7 +60,7 @@ pub struct Signature {
 impl Signature {
     /// Reads the function header at `at`. Without a body, the error says where reading stopped.
     pub fn read(text: &[u8], at: usize, one_line: bool) -> Result<Self, usize> {
-        let (mut name, mut is_kernel) = (None, None);
+        let (mut name, mut is_kernel) = (None::<Range<usize>>, None);
         let (mut results, mut parameters) = (at..at, at..at);
         let (mut depth, mut opened, mut previous) = (0usize, at, at..at);
         let mut cursor = at;
@@ -68,6 +72,12 @@ impl Signature {
                 _ if is_kernel.is_none() => return Err(place.start),
                 (_, b"(") => {
                     opened = if depth == 0 { place.end } else { opened };
+                    // A demangled name has parentheses of its own, just before the parameters'.
+                    if let Some(name) =
+                        name.as_mut().filter(|_| depth == 0 && text[previous.start] == b')')
+                    {
+                        name.end = previous.end;
+                    }
                     depth += 1;
                 }
                 (_, b")") => {
@@ -78,6 +88,7 @@ impl Signature {
                 (Token::Word, _) if depth == 0 && name.is_none() => name = Some(place.clone()),
                 (_, b";") if text[previous].starts_with(b"\"") => {}
                 (_, b";") => break,
+                (_, b"{") if text[place.end..].starts_with(b"lambda(") => {}
                 (_, b"{") => {
                     let (name, is_kernel) = name.zip(is_kernel).ok_or(place.end)?;
                     return Ok(Signature { name, is_kernel, results, parameters, body: place.end });
@@ -153,12 +164,15 @@ impl<'t> Scanner<'t> {
             b".file" => {
                 let number = self.expect(Token::Integer).and_then(|number| number.parse().ok());
                 if let Some((number, path)) = number.zip(self.expect(Token::String)) {
-                    let path = path.trim_matches('"').replace("\\\\", "\\");
+                    let path = path.trim_matches(['"', ' ']).replace("\\\\", "\\");
                     self.module.header.files.insert(number, path.into());
                 }
             }
             b".entry" | b".func" | b".visible" | b".weak" => self.function(place),
             b"=" | b".section" => self.skip_data(),
+            b"#" if text[self.at..].starts_with(b"define") => {
+                self.at = continued_line_end(text, self.at);
+            }
             _ if matches!(token, Token::Word | Token::Mark(b'@')) && self.is_paste(place.start) => {
                 self.body(place.start, place.start, UNNAMED.to_owned(), false);
             }
@@ -208,12 +222,13 @@ impl<'t> Scanner<'t> {
 
     fn body(&mut self, start: usize, body: usize, name: String, is_kernel: bool) {
         let mut statements = Statements::new(self.text, body, self.module.header.one_line);
-        let (mut instructions, mut end) = (0, body);
+        let (mut instructions, mut broken, mut unreadable, mut end) = (0, 0, 0, body);
         while let Some((kind, _)) = statements.next() {
             instructions += u32::from(kind == Statement::Instruction);
-            // What follows a paste or a function cut short is not part of it.
+            broken += u32::from(kind == Statement::Broken);
+            // What follows a paste is not part of it.
             if kind != Statement::Broken || name != UNNAMED {
-                end = statements.at;
+                (end, unreadable) = (statements.at, broken);
             }
         }
         let (from, lines) = self.counted;
@@ -222,6 +237,13 @@ impl<'t> Scanner<'t> {
         self.counted = (start, lines_before);
         self.at = self.at.max(statements.at);
         let bytes = start..end;
-        self.module.functions.push(Outline { name, is_kernel, bytes, lines_before, instructions });
+        self.module.functions.push(Outline {
+            name,
+            is_kernel,
+            bytes,
+            lines_before,
+            instructions,
+            unreadable,
+        });
     }
 }

@@ -50,7 +50,10 @@ impl<'t> Statements<'t> {
             match (text[at], text.get(at + 1)) {
                 (b';', _) => return self.take(kind, at, 1),
                 (b'/', Some(b'/' | b'*')) => at = comment_end(text, at, self.one_line),
-                (b'\n', _) if resumes(&text[at + 1..], kind, last, braces.open_at(text, at)) => {
+                (b'\n', _)
+                    if resumes(&text[at + 1..], kind, last, braces.open_at(text, at))
+                        && !is_opening(&text[self.at..at]) =>
+                {
                     return self.take(Statement::Broken, at, 0);
                 }
                 _ => at += 1,
@@ -82,10 +85,9 @@ impl Iterator for Statements<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let text = self.text;
-        let is_filler = |byte: &u8| *byte <= b' ' || *byte == b';';
-        self.at += text[self.at..].iter().position(|byte| !is_filler(byte))?;
+        self.at += (self.at..text.len()).position(|at| !is_filler(text, at))?;
         let rest = &text[self.at..];
-        let line_end = || line_end(text, text.len() - rest.len());
+
         Some(match rest {
             _ if self.closed => return None,
             [b'/', b'/' | b'*', ..] => {
@@ -100,7 +102,10 @@ impl Iterator for Statements<'_> {
                 self.depth = self.depth.saturating_sub(1);
                 self.take(Statement::CloseScope, self.at + 1, 0)
             }
-            [b'#', ..] | [b'@', b'@', ..] => self.take(Statement::Directive, line_end(), 0),
+            [b';', ..] => self.take(Statement::Comment, line_end(text, self.at), 0),
+            [b'#', ..] | [b'@', b'@', ..] => {
+                self.take(Statement::Directive, continued_line_end(text, self.at), 0)
+            }
             [b'.', ..] => match &rest[1..1 + name_length(&rest[1..])] {
                 b"entry" | b"func" | b"visible" | b"weak" | b"version" => return None,
                 b"loc" | b"file" => self.take_unterminated(),
@@ -108,9 +113,7 @@ impl Iterator for Statements<'_> {
             },
             _ => match label_length(rest) {
                 Some(colon) => self.take(Statement::Label, self.at + colon, 1),
-                None if rest[0] == b'@' || rest[0].is_ascii_lowercase() => {
-                    self.take_terminated(Statement::Instruction)
-                }
+                None if may_be_instruction(rest) => self.take_terminated(Statement::Instruction),
                 None => {
                     let end = memchr::memchr2(b';', b'\n', rest).unwrap_or(rest.len());
                     self.take(Statement::Broken, self.at + end, 0)
@@ -135,8 +138,51 @@ impl Braces {
     }
 }
 
+/// A blank or a stray semicolon. One that starts a line of text is a comment of Julia's.
+fn is_filler(text: &[u8], at: usize) -> bool {
+    text[at] <= b' '
+        || text[at] == b';'
+            && !(text[..at].ends_with(b"\n")
+                && matches!(text[at + 1..], [b' ', 0x80..=0xff | b'L', ..]))
+}
+
+/// A string's line break is a carriage return by now; see `unquote`.
 fn line_end(text: &[u8], at: usize) -> usize {
-    memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |found| at + found)
+    memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |found| at + found)
+}
+
+/// The end of a preprocessor's line, which a backslash carries on.
+pub fn continued_line_end(text: &[u8], at: usize) -> usize {
+    let mut feeds = memchr::memchr_iter(b'\n', &text[at..]).map(|feed| at + feed);
+    let is_continued = |&feed: &usize| matches!(text[..feed], [.., b'\\'] | [.., b'\\', b'\r']);
+    feeds.find(|feed| !is_continued(feed)).unwrap_or(text.len())
+}
+
+/// Any opcode passes, known or not, but neither prose nor a host language's statement.
+fn may_be_instruction(text: &[u8]) -> bool {
+    let (name, rest) = text.split_at(name_length(text));
+    match rest {
+        _ if !text[0].is_ascii_lowercase() => text[0] == b'@',
+        [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9', ..] => true,
+        _ if is_known(name) && !is_sentence(rest) => true,
+        [b';', ..] => true,
+        [b' ' | b'\t', ..] => {
+            let operands = rest.trim_ascii_start();
+            matches!(operands, [b'%' | b'[' | b'{' | b';' | b'0'..=b'9', ..])
+        }
+        _ => false,
+    }
+}
+
+/// Two words in a row, which operands never are.
+fn is_sentence(text: &[u8]) -> bool {
+    let text = text.trim_ascii_start();
+    let word = name_length(text);
+    word > 0 && matches!(text[word..], [b' ', b'a'..=b'z', ..])
+}
+
+fn is_known(opcode: &[u8]) -> bool {
+    str::from_utf8(opcode).is_ok_and(|name| Opcode::of(Language::Ptx, name).class != Class::Unknown)
 }
 
 fn name_length(text: &[u8]) -> usize {
@@ -155,14 +201,20 @@ fn label_length(text: &[u8]) -> Option<usize> {
 /// Whether `text` starts with a guard or a known opcode.
 pub fn starts_instruction(text: &[u8]) -> bool {
     let (name, rest) = text.split_at(name_length(text));
-    let known = str::from_utf8(name)
-        .is_ok_and(|name| Opcode::of(Language::Ptx, name).class != Class::Unknown);
+
     match rest {
         [b'@', b'%' | b'!' | b'a'..=b'z' | b'A'..=b'Z', ..] => name.is_empty(),
-        [b'.', b'a'..=b'z', ..] | [b';', ..] => known,
+        [b'.', b'a'..=b'z', ..] | [b';', ..] => is_known(name),
         [b' ' | b'\t', ..] => matches!(name, b"bra" | b"call"),
         _ => false,
     }
+}
+
+/// A guard alone, or an opcode that has yet to get its operands.
+fn is_opening(statement: &[u8]) -> bool {
+    let statement = statement.trim_ascii_end();
+    (statement[0] == b'@' || statement[1..].contains(&b'.'))
+        && !statement.iter().any(u8::is_ascii_whitespace)
 }
 
 /// Whether the next line starts a statement, while one that ended in `last` is still open.

@@ -113,7 +113,8 @@ pub fn from_column(column: &str, numbering: Numbering) -> Option<Control> {
         "--" => 0,
         _ => u8::from_str_radix(wait, if is_maxas { 16 } else { 10 }).ok().filter(|it| *it < 64)?,
     };
-    let radix = if is_spelled_out { 10 } else { 16 };
+    // A stall is at most 15, so two digits are decimal, as TuringAs writes them.
+    let radix = if stall.len() > 1 { 10 } else { 16 };
     Some(Control {
         stall: u8::from_str_radix(stall.trim_start_matches('S'), radix).ok()?,
         yields: yields?.eq_ignore_ascii_case("y"),

@@ -40,7 +40,7 @@ impl Heading {
         }
         let is_comment = !cursor.take_while(|byte| byte == b'/' || byte == b'#').is_empty();
         cursor.skip_blanks();
-        if !matches!(cursor.peek() | 0x20, b'a' | b'c'..=b'f' | b'k' | b'r' | b's' | b'"') {
+        if !matches!(cursor.peek() | 0x20, b'a' | b'c'..=b'f' | b'i' | b'k' | b'r' | b's' | b'"') {
             return None;
         }
         let after = |words: &str| after_words(cursor, words);
@@ -69,6 +69,11 @@ impl Heading {
                 name(value.split_str("\"").nth(1)?).map(Heading::Function)
             })
             .or_else(|| after("Kernel Name").and_then(function))
+            .or_else(|| {
+                let (value, _) =
+                    after("Inspecting function")?.rest().rsplit_once_str(" at address ")?;
+                name(value).map(Heading::Function)
+            })
     }
 }
 
@@ -113,8 +118,13 @@ fn section(mut cursor: Cursor) -> Heading {
     if !cursor.eat(b".text.") {
         return Heading::End;
     }
-    let word = cursor.take_while(|byte| !matches!(byte, b',' | b' ' | b'\t'));
-    name(&cursor.line[word]).map_or(Heading::End, Heading::Function)
+    let rest = cursor.rest();
+    // After c++filt the name has blanks and commas.
+    let end = match rest.split_str(" //").next().filter(|it| it.contains(&b'(')) {
+        Some(_) => rest.find(",\"").or_else(|| rest.find(" --")),
+        None => rest.find_byteset(b", \t"),
+    };
+    name(&rest[..end.unwrap_or(rest.len())]).map_or(Heading::End, Heading::Function)
 }
 
 /// Moves past `words` in any case; a blank between them stands for any number, none included.

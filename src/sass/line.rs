@@ -4,9 +4,12 @@
 
 use std::ops::Range;
 
-use memchr::memchr;
+use bstr::ByteSlice;
+use memchr::{memchr, memchr2_iter};
 
+use super::columns;
 use super::cursor::Cursor;
+use super::heading::Heading;
 use super::statement::{self, Address, Statement};
 use crate::text::log_prefix;
 
@@ -48,21 +51,21 @@ impl Line {
 
 /// Whether a label can be a function's name, and is no branch target or line of prose.
 pub fn is_function_label(name: &[u8]) -> bool {
-    let is_numbered = |prefix: &str| {
-        name.strip_prefix(prefix.as_bytes())
-            .is_some_and(|rest| rest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'_')))
-    };
     let is_word = name[0].is_ascii_uppercase() && name[1..].iter().all(u8::is_ascii_lowercase);
+    let is_capitals = !name.starts_with(b"_Z")
+        && !name.ends_with(b")")
+        && !name.iter().any(u8::is_ascii_lowercase);
     !matches!(name[0], b'.' | b'$' | b'0'..=b'9')
         && !is_word
-        && !["L", "BB", "LBB", "TARGET", "L_x"].into_iter().any(is_numbered)
+        && !is_capitals
+        && !name.starts_with(b"L_x_")
 }
 
 fn read_from(start: Cursor) -> Line {
     if start.is_at_end() {
         return Line::Blank;
     }
-    if let Some(line) = code(start, Statement::default()) {
+    if let Some(line) = in_string(start).or_else(|| code(start, Statement::default())) {
         return line;
     }
     let text = start.trimmed_rest();
@@ -81,9 +84,28 @@ fn read_from(start: Cursor) -> Line {
         [b'/', b'/' | b'*', ..] | [b'#', ..] | [b';', b' ' | b';', ..] => Line::Comment(text),
         [b'.', ..] => Line::Directive(text),
         _ => after_foreign_margin(start)
+            .or_else(|| after_sign(start))
             .or_else(|| in_later_field(start))
             .unwrap_or(Line::Other(text)),
     }
+}
+
+/// `"\t/*0010*/ EXIT ;\n",` is how a notebook keeps a line of output.
+#[inline]
+fn in_string(mut cursor: Cursor) -> Option<Line> {
+    cursor.eat(b"\"").then_some(())?;
+    let line = cursor.line.trim_ascii_end();
+    let line = line.strip_suffix(b",").or(line.strip_suffix(b";")).unwrap_or(line);
+    cursor.line = line.strip_suffix(br#"\n""#).filter(|line| line.len() >= cursor.at)?;
+    while cursor.eat(br"\t") || cursor.eat(b" ") {}
+    (cursor.peek() != b'"').then(|| read_from(cursor)).filter(|inner| match inner {
+        Line::Instruction(statement) => statement.has_listing_columns(),
+        Line::Label(name) => cursor.line[name.start] == b'.',
+        Line::Directive(text) | Line::Other(text) => {
+            Heading::read(&cursor.line[text.clone()]).is_some()
+        }
+        other => matches!(other, Line::Encoding(_)),
+    })
 }
 
 /// An address comment marks code whatever precedes it: a diff's sign, a file name, a line number.
@@ -91,65 +113,60 @@ fn after_foreign_margin(mut cursor: Cursor) -> Option<Line> {
     cursor.at += memchr(b'*', cursor.rest())?.checked_sub(1)?;
     let margin = &cursor.line[..cursor.at];
     let is_in_code = margin.iter().any(|byte| matches!(byte, b'"' | b';' | b'(' | b'`'));
-    if cursor.peek() != b'/' || is_in_code || bstr::ByteSlice::contains_str(margin, "//") {
+    if cursor.peek() != b'/' || is_in_code || margin.contains_str("//") {
         return None;
     }
     code(cursor, Statement::default()).filter(|line| !matches!(line, Line::Unreadable(_)))
 }
 
+/// A diff's sign or a list's bullet.
+fn after_sign(mut cursor: Cursor) -> Option<Line> {
+    matches!(cursor.peek(), b'+' | b'-' | b'*').then(|| cursor.at += 1)?;
+    cursor.skip_blanks();
+    code(cursor, Statement::default())
+        .filter(|line| matches!(line, Line::Instruction(it) if it.is_convincing(cursor.line)))
+}
+
 /// In a profiler's table, a row number or a source line may come before the address.
-fn in_later_field(mut cursor: Cursor) -> Option<Line> {
+fn in_later_field(cursor: Cursor) -> Option<Line> {
     if !matches!(cursor.peek(), b'"' | b',' | b';' | b'0'..=b'9') {
         return None;
     }
-    cursor.skip_past(b"0x").then_some(())?;
-    cursor.at -= 2;
-    let is_field = matches!(cursor.line[..cursor.at], [.., b',' | b';'] | [.., b',' | b';', b'"']);
-    code(cursor, Statement::default())
-        .filter(|line| is_field && matches!(line, Line::Instruction(_)))
+    let fields = memchr2_iter(b',', b';', cursor.rest()).map(|separator| cursor.at + separator + 1);
+    fields.take(8).find_map(|at| {
+        let field = Cursor { at, ..cursor };
+        matches!(field.rest(), [b'0', ..] | [b'"', b'0', ..]).then_some(())?;
+        code(field, Statement::default()).filter(|line| matches!(line, Line::Instruction(_)))
+    })
 }
 
 /// `name:`, or a C++ signature and a colon as Compiler Explorer writes it.
 fn label(mut cursor: Cursor) -> Option<(Range<usize>, Cursor)> {
     let text = cursor.trimmed_rest();
     let name = cursor.take_while(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
-    if name.is_empty() {
+    if name.is_empty() && !cursor.rest().starts_with(b"(anonymous namespace)") {
         return None;
     }
     cursor.skip_blanks();
     if cursor.eat(b":") && cursor.peek() != b':' {
         return Some((name, cursor));
     }
-    let is_signature = cursor.line[text.clone()].ends_with(b"):");
-    is_signature.then(|| (text.start..text.end - 1, Cursor { at: text.end, ..cursor }))
+    let signature = cursor.line[text.clone()].strip_suffix(b":")?;
+    is_signature(signature).then(|| (text.start..text.end - 1, Cursor { at: text.end, ..cursor }))
+}
+
+/// A sentence puts a blank before its parenthesis, and a signature does not.
+pub fn is_signature(text: &[u8]) -> bool {
+    let text = text.rsplit_once_str(" [clone ").map_or(text, |(before, _)| before);
+    text.strip_suffix(b" const").unwrap_or(text).ends_with(b")")
+        && text.windows(2).any(|pair| pair[1] == b'(' && pair[0] != b' ')
 }
 
 /// Reads the columns before an instruction, then the instruction. `None` if the line is no code.
 #[inline]
 fn code(start: Cursor, mut found: Statement) -> Option<Line> {
     let mut cursor = start;
-    loop {
-        let is_column = match cursor.peek() {
-            b'/' => comment_column(&mut cursor, &mut found),
-            b'{' => cursor.eat(b"{"),
-            b'=' => cursor.eat(b"=>"),
-            b'*' => cursor.eat(b"*>"),
-            b'[' | b'-' => control_column(&mut cursor, &mut found),
-            // A profiler's source column, without the addresses beside it.
-            b'"' if matches!(cursor.rest(), [_, b'@', ..] | [_, b' ', b' ', ..]) => {
-                found.field_end = Some(b'"');
-                cursor.eat(b"\"")
-            }
-            b'0'..=b'9' | b'"' => {
-                control_column(&mut cursor, &mut found) || address_column(&mut cursor, &mut found)
-            }
-            _ => false,
-        };
-        if !is_column {
-            break;
-        }
-        cursor.skip_blanks();
-    }
+    columns::read(&mut cursor, &mut found);
     if statement::read(cursor, &mut found) {
         return Some(Line::Instruction(found));
     }
@@ -165,98 +182,4 @@ fn code(start: Cursor, mut found: Statement) -> Option<Line> {
         }
         _ => None,
     }
-}
-
-/// `/*01a0*/` or `/*0x00005de428004404*/`
-#[inline]
-fn comment_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
-    let mut next = *cursor;
-    if !next.eat(b"/*") {
-        return false;
-    }
-    next.skip_blanks();
-    let is_word = next.eat(b"0x");
-    let digits_start = next.at;
-    let (value, digits) = next.hex();
-    next.skip_blanks();
-    if digits < 4 || !next.eat(b"*/") {
-        return false;
-    }
-    if is_word && digits >= 8 {
-        found.leading_word = Some(digits_start);
-    } else {
-        found.address = Some(Address::of(value));
-    }
-    *cursor = next;
-    true
-}
-
-/// `[B0-----:R-:W1:Y:S04]` or `01:-:2:Y:4`
-fn control_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
-    let mut next = *cursor;
-    let is_bracketed = next.eat(b"[");
-    let column = next.take_while(|byte| byte.is_ascii_alphanumeric() || b"-:".contains(&byte));
-    let colons = next.line[column.clone()].iter().filter(|byte| **byte == b':').count();
-    let is_whole = if is_bracketed { next.eat(b"]") } else { column.len() <= 16 };
-    if !(4..=5).contains(&colons) || !is_whole {
-        return false;
-    }
-    found.control = column;
-    *cursor = next;
-    true
-}
-
-/// cuda-gdb's `0x7f0010 <+16>:`, Nsight Compute's `"0x7f0010","`, or a plain `01a0:`.
-fn address_column(cursor: &mut Cursor, found: &mut Statement) -> bool {
-    let mut next = *cursor;
-    let mut row_number = next;
-    if row_number.decimal().is_some() && matches!(row_number.peek(), b' ' | b'\t') {
-        row_number.skip_blanks();
-        if row_number.rest().starts_with(b"0x") || row_number.rest().starts_with(b"0000") {
-            next = row_number;
-        }
-    }
-    next.eat(b"\"");
-    let has_prefix = next.eat(b"0x");
-    let (mut value, mut digits) = next.hex();
-    // Nsight Compute's window copies an address as two groups of eight.
-    let mut low = next;
-    if digits == 8
-        && low.eat(b" ")
-        && let (half, 8) = low.hex()
-    {
-        (value, digits, next) = (value << 32 | half, 16, low);
-    }
-    let is_padded = digits == 16
-        || digits >= 4 && (next.peek() == b':' || value % 8 == 0 && cursor.peek() == b'0');
-    if digits == 0 || !has_prefix && !is_padded || found.address.is_some() {
-        return false;
-    }
-    let mut address =
-        if has_prefix && digits > 6 { Address::Absolute(value, None) } else { Address::of(value) };
-    next.eat(b"\"");
-    next.skip_blanks();
-    if next.eat(b"<") {
-        let start = next.at;
-        if !next.skip_past(b">:") {
-            return false;
-        }
-        let place = &next.line[start..next.at - 2];
-        let plus = place.iter().rposition(|byte| *byte == b'+');
-        let offset = plus.and_then(|plus| Cursor::new(&place[plus + 1..]).decimal());
-        found.symbol = start..start + plus.filter(|_| offset.is_some()).unwrap_or(place.len());
-        address = Address::Absolute(value, u32::try_from(offset.unwrap_or(0)).ok());
-    } else if let separator @ (b',' | b';') = next.peek() {
-        next.at += 1;
-        next.skip_blanks();
-        found.field_end = Some(if next.eat(b"\"") { b'"' } else { separator });
-    } else if next.eat(b"\"") {
-        found.field_end = Some(b'"');
-    } else {
-        next.eat(b":");
-    }
-    found.address = Some(address);
-    found.has_plain_address = true;
-    *cursor = next;
-    true
 }

@@ -23,7 +23,8 @@ pub struct Locations<'a> {
 impl<'a> Locations<'a> {
     /// Takes in a comment; false if it gives no location.
     pub fn read(&mut self, comment: &'a str) -> bool {
-        let Some((file, line, rest)) = comment.strip_prefix("//##").and_then(place) else {
+        let found = comment.strip_prefix("//##").and_then(place).or_else(|| julia_place(comment));
+        let Some((file, line, rest)) = found else {
             return false;
         };
         if file.starts_with(".nv_debug_ptx_txt") {
@@ -56,4 +57,10 @@ fn place(text: &str) -> Option<(&str, u32, &str)> {
     let rest = rest.trim_start_matches([',', ' ', '\t']).strip_prefix("line")?.trim_start();
     let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     Some((file, digits.parse().ok()?, rest))
+}
+
+/// CUDA.jl rewrites each comment as `; Location file:12`.
+fn julia_place(comment: &str) -> Option<(&str, u32, &str)> {
+    let (file, line) = comment.strip_prefix("; Location ")?.rsplit_once(':')?;
+    Some((file, line.parse().ok()?, ""))
 }

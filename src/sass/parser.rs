@@ -10,6 +10,9 @@ use super::{Glance, Heading, Line, Statement, operands, targets};
 use crate::isa::{Arch, Function, Instruction, Language, Opcode, Problem, Row, RowKind};
 use crate::text::{Span, lines};
 
+/// How lines start that stand for code.
+const GAPS: [&str; 7] = ["...", "…", "[...", "<CODE", "<INCLUDE", "<SCHEDULE_BLOCK", "[+"];
+
 /// Parses the listing of one function, whose text starts on `first_line`.
 pub fn parse(text: String, first_line: u64, arch: Option<Arch>) -> Function {
     let mut parser = Parser::new(&text, arch);
@@ -17,7 +20,8 @@ pub fn parse(text: String, first_line: u64, arch: Option<Arch>) -> Function {
         (parser.line, parser.number) = (range, number);
         parser.read_line();
     }
-    let Parser { mut function, locations, words, columns, numbering, has_heading, .. } = parser;
+    let Parser { mut function, locations, words, columns, numbering, has_heading, has_gap, .. } =
+        parser;
     function.sources = locations.all;
     function.text = text;
 
@@ -27,7 +31,7 @@ pub fn parse(text: String, first_line: u64, arch: Option<Arch>) -> Function {
     }));
     let has_offsets = function.instructions.iter().any(|instruction| instruction.offset.is_some());
     if let Some(layout) = layout.filter(|_| !has_offsets && function.problems.is_empty()) {
-        layout.number(&mut function, has_heading);
+        layout.number(&mut function, has_heading && !has_gap);
     }
     let numbering = (columns.iter().find_map(|(_, it)| Numbering::shown_by(function.str(*it))))
         .or(numbering)
@@ -59,6 +63,8 @@ struct Parser<'a> {
     /// What the heading's spelling says of those columns.
     numbering: Option<Numbering>,
     has_heading: bool,
+    /// Code has been left out, or an assembler has yet to write or order it.
+    has_gap: bool,
     had_terminator: bool,
 }
 
@@ -123,6 +129,8 @@ impl<'a> Parser<'a> {
             Line::Directive(range) | Line::Other(range) => {
                 self.heading(range.clone());
                 let text = self.str(range.clone());
+                self.has_gap |=
+                    GAPS.iter().any(|gap| text.starts_with(gap)) && !text.starts_with(".....");
                 let life_ranges = text.find("// |").filter(|_| text.ends_with('|'));
                 let shown = life_ranges.map_or(text, |start| text[..start].trim_end());
                 self.row(RowKind::Directive, range.start..range.start + shown.len());
@@ -174,6 +182,18 @@ impl<'a> Parser<'a> {
         true
     }
 
+    fn offset(&self, statement: &Statement) -> Option<u32> {
+        if let Some(address) = statement.address {
+            return address.offset(self.function.entry_address);
+        }
+        let number = statement.number?;
+        let goes_on = match self.function.instructions.last() {
+            Some(previous) => matches!(number.checked_sub(previous.offset?)?, 8 | 16),
+            None => number == 0,
+        };
+        goes_on.then_some(number)
+    }
+
     fn instruction(&mut self, statement: &Statement) {
         let (bytes, index) = (self.bytes(), self.function.instructions.len());
         let tail = statement.tail(bytes);
@@ -207,7 +227,7 @@ impl<'a> Parser<'a> {
             targets: 0..0,
             sources: self.locations.take_chain(),
             note: self.span(note),
-            offset: statement.address.and_then(|it| it.offset(self.function.entry_address)),
+            offset: self.offset(statement),
             encoding: statement
                 .leading_word
                 .or(tail.word)

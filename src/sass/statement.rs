@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr2, memchr3};
 
+use super::columns;
 use super::cursor::Cursor;
 use super::lexer::{Token, tokens};
 use crate::isa::{Class, Language, Opcode};
@@ -43,6 +44,8 @@ impl Address {
 pub struct Statement {
     pub label: Range<usize>,
     pub address: Option<Address>,
+    /// A number that is an offset, or counts rows; only the lines around it can tell.
+    pub(super) number: Option<u32>,
     /// The function that a debugger names beside the address.
     pub symbol: Range<usize>,
     /// From the guard to the terminator. `Statement::text` leaves the notes out.
@@ -85,7 +88,7 @@ pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
     found.mnemonic = mnemonic;
     let rest = cursor.rest();
     let stop = match found.field_end {
-        Some(closer) => memchr(closer, rest),
+        Some(closer) => memchr2(closer, b';', rest),
         None => memchr3(b';', b'/', b'#', rest),
     };
     found.has_terminator = stop.is_some_and(|stop| matches!(rest[stop], b';' | b'"' | b','));
@@ -97,7 +100,8 @@ pub fn read(mut cursor: Cursor, found: &mut Statement) -> bool {
     if !found.has_terminator {
         found.body.end = end_without_terminator(cursor, found);
     }
-    let operands = cursor.at..found.tail(cursor.line).text.end.max(cursor.at);
+    found.body.end = cursor.at + before_remark(&cursor.line[cursor.at..found.body.end]);
+    let operands = cursor.at..found.before_remarks(cursor.line).text.end.max(cursor.at);
     let evidence = Evidence::of(&cursor.line[operands]);
     let mut base = cursor.line[found.mnemonic.clone()].iter().take_while(|byte| **byte != b'.');
     let is_new_opcode = evidence.has_register && !base.any(u8::is_ascii_lowercase);
@@ -126,6 +130,25 @@ fn end_without_terminator(cursor: Cursor, found: &mut Statement) -> usize {
     cursor.at + operands.len()
 }
 
+/// How long the operands are, where someone has written beside them without a comment's mark.
+fn before_remark(operands: &[u8]) -> usize {
+    let starts_remark = |&gap: &usize| {
+        let (before, after) = operands.split_at(gap);
+        if !after[0].is_ascii_whitespace()
+            || before.last().is_none_or(|last| b", \t".contains(last))
+        {
+            return false;
+        }
+        let is_wide = after.starts_with(b"  ") || after.starts_with(b"\t");
+        match after.trim_ascii_start() {
+            [b'<', b'-' | b'=' | b'<', ..] | [b'-', b'-' | b'>', ..] | [0x80..=0xff, ..] => true,
+            [b'(', b'a'..=b'z', ..] | [b'a'..=b'z', b'a'..=b'z' | b' ', ..] => is_wide,
+            _ => false,
+        }
+    };
+    (0..operands.len()).find(starts_remark).unwrap_or(operands.len())
+}
+
 fn is_known(line: &[u8], found: &Statement) -> bool {
     str::from_utf8(&line[found.mnemonic.clone()])
         .is_ok_and(|mnemonic| Opcode::of(Language::Sass, mnemonic).class != Class::Unknown)
@@ -135,7 +158,8 @@ fn is_known(line: &[u8], found: &Statement) -> bool {
 pub fn looks_like_code(cursor: Cursor, found: &Statement) -> bool {
     let has_operands = || Evidence::of(&cursor.line[found.mnemonic.end..]).has_register;
     match found.address {
-        Some(Address::Absolute(_, Some(_))) => !cursor.peek().is_ascii_lowercase(),
+        // Before sm_70 a debugger lists the control words too, as nothing.
+        Some(Address::Absolute(_, Some(_))) => !matches!(cursor.peek(), 0 | b'a'..=b'z'),
         Some(_) if !found.has_plain_address || found.field_end == Some(b'"') => true,
         _ if !found.control.is_empty() => cursor.line[found.control.clone()].contains(&b'-'),
         _ => !found.mnemonic.is_empty() && is_known(cursor.line, found) && has_operands(),
@@ -185,11 +209,12 @@ impl Statement {
         }
     }
 
-    fn has_listing_columns(&self) -> bool {
+    pub fn has_listing_columns(&self) -> bool {
         self.address.is_some() && !self.has_plain_address || !self.control.is_empty()
     }
 
-    /// A second instruction on the same line, as in `{ MOV R4, RZ ; S2R R0, SR_TID.X }`.
+    /// Another instruction on the same line: `{ MOV R4, RZ ; S2R R0, SR_TID.X }`, or a listing
+    /// that has lost its line breaks.
     #[inline]
     pub fn next_on_line(&self, line: &[u8]) -> Option<Statement> {
         let mut cursor = Cursor { line, at: self.body.end };
@@ -197,14 +222,30 @@ impl Statement {
             return None;
         }
         cursor.skip_blanks();
+        let mut next = Statement::default();
+        if cursor.rest().starts_with(b"/*") {
+            columns::read(&mut cursor, &mut next);
+            next.address?;
+            next.leading_word = None;
+        }
         if !matches!(cursor.peek(), b'@' | b'A'..=b'Z') {
             return None;
         }
-        let mut next = Statement::default();
         (read(cursor, &mut next) && next.has_terminator).then_some(next)
     }
 
     pub fn tail(&self, line: &[u8]) -> Tail {
+        let mut tail = self.before_remarks(line);
+        if self.field_end.is_none() {
+            read_remarks(Cursor { line, at: self.body.end }, &mut tail);
+        }
+        if !tail.comment.is_empty() && self.is_followed_by_more_columns(line, &tail) {
+            tail.comment = 0..0;
+        }
+        tail
+    }
+
+    fn before_remarks(&self, line: &[u8]) -> Tail {
         let mut tail = Tail::default();
         let mut end = self.body.end;
         let mut cursor = Cursor { line: &line[..end], at: self.mnemonic.end };
@@ -226,10 +267,14 @@ impl Statement {
         }
         let text = line[self.body.start..end].trim_ascii_end();
         tail.text = self.body.start..self.body.start + text.len();
-        if self.field_end.is_none() {
-            read_remarks(Cursor { line, at: self.body.end }, &mut tail);
-        }
+
         tail
+    }
+
+    /// Whether what looks like a remark is a profiler's numbers or another instruction.
+    fn is_followed_by_more_columns(&self, line: &[u8], tail: &Tail) -> bool {
+        self.has_plain_address && matches!(line[tail.comment.start], b'0'..=b'9' | b'-')
+            || self.next_on_line(line).is_some()
     }
 }
 
@@ -245,7 +290,7 @@ fn read_remarks(mut cursor: Cursor, tail: &mut Tail) {
                 let mut inside = Cursor { at: cursor.at + 2, ..cursor };
                 inside.skip_blanks();
                 if inside.eat(b"0x") {
-                    tail.word = Some(inside.at);
+                    tail.word.get_or_insert(inside.at);
                     inside.take_while(|byte| byte != b'/');
                     inside.eat(b"/");
                     cursor = inside;
@@ -254,7 +299,8 @@ fn read_remarks(mut cursor: Cursor, tail: &mut Tail) {
                 &cursor.rest()[2..]
             }
             [b'/', b'/', rest @ ..] | [b'#', rest @ ..] => rest,
-            _ => return,
+            [] | [b'\\', b'n', ..] => return,
+            unmarked => unmarked,
         };
         if !is_ruling(remark) {
             tail.comment = cursor.trimmed_rest();

@@ -68,15 +68,17 @@ impl<'a> Resolver<'a> {
 
     fn last_operand(&self, instruction: &Instruction) -> Option<Target> {
         let (last, others) = self.function.operands(instruction).split_last()?;
-        // In `CALL.REL R4 0x0` the number is only a base for the register.
-        if others.last().is_some_and(|before| before.position == last.position) {
+        // In `CALL.REL R4 0x0` the number is only a base for the register. After a label, as
+        // Nsight Compute writes it, it is the label's address.
+        if others.iter().any(|it| it.position == last.position && it.kind != OperandKind::Symbol) {
             return None;
         }
         match last.kind {
             OperandKind::Integer(value) => self.numbered(instruction, value as u64),
             OperandKind::Symbol => {
-                let name = self.function.str(last.span).trim_matches(['`', '(', ')', ' ']);
-                Some(self.named(name))
+                let name = self.function.str(last.span).trim_start_matches(['`', ' ']);
+                let inside = name.strip_prefix('(').and_then(|name| name.strip_suffix(')'));
+                Some(self.named(inside.unwrap_or(name).trim()))
             }
             _ => None,
         }

@@ -27,7 +27,7 @@ const MAX_THREADS: usize = 8;
 pub enum Access {
     #[default]
     Copy,
-    /// A third faster, but a file that is truncated meanwhile ends the process with a signal.
+    /// A third faster, but a file that is truncated meanwhile ends the process, with a message.
     Map,
 }
 
@@ -101,19 +101,20 @@ impl<'a> Blocks<'a> {
     /// `None` if that cannot be done, as when they have colour to remove.
     fn in_place<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Option<Vec<T>> {
         let base = (share * SHARE).saturating_sub(1);
-        let bytes = self.reader.map(base..(share + 2) * SHARE)?;
-        let after_feed = |from: usize| Some(from + memchr(b'\n', bytes.get(from..)?)? + 1);
-        let limit = ((share + 1) * SHARE - base) as usize;
-        let mut start = if share == 0 { 0 } else { after_feed(0)? };
-        let mut results = Vec::new();
-        while start < limit {
-            let end = after_feed((start + BLOCK).min(limit - 1))?;
-            let (block, has_styling) =
-                Block::new(base + start as u64, &bytes[start..end], &mut self.index);
-            results.push((!has_styling).then(|| map(block))?);
-            start = end;
-        }
-        Some(results)
+        self.reader.with_mapped(base..(share + 2) * SHARE, |bytes| {
+            let after_feed = |from: usize| Some(from + memchr(b'\n', bytes.get(from..)?)? + 1);
+            let limit = ((share + 1) * SHARE - base) as usize;
+            let mut start = if share == 0 { 0 } else { after_feed(0)? };
+            let mut results = Vec::new();
+            while start < limit {
+                let end = after_feed((start + BLOCK).min(limit - 1))?;
+                let (block, has_styling) =
+                    Block::new(base + start as u64, &bytes[start..end], &mut self.index);
+                results.push((!has_styling).then(|| map(block))?);
+                start = end;
+            }
+            Some(results)
+        })
     }
 
     /// Maps the lines that start within a share.

@@ -15,10 +15,18 @@ enum Piece {
     #[regex(r"([0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?(Z|[+-][0-9]{2}:?[0-9]{2})?( [0-9]{2}[OE]\+?)?")]
     #[regex(r"[A-Z][a-z]{2} [ 0-9][0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}")]
     #[regex(r"\[[ 0-9][-0-9A-Za-z:.,/+ ]*[:.][-0-9A-Za-z:.,/+ ]*\]")]
+    #[regex(r"[IWEF][0-9]{4} [0-9:.]+ +[0-9]+ [^ \]]+:[0-9]+\]")]
     Time,
+
     /// Markdown's quote, MSBuild's and CTest's job numbers, Docker's step.
     #[regex(r"[0-9]*>|[0-9]{1,3}: |#[0-9]+ [0-9]+\.[0-9]+ ")]
     Margin,
+    /// The process in a parallel job: `[rank0]:`, `(Worker pid=12)`.
+    #[regex(r"\[rank[0-9]+\]:|\([A-Za-z0-9_]+ pid=[0-9]+\)")]
+    Process,
+    #[regex(r"[1-9][0-9]{0,5}(\t|  |[.)] | ?\| )", priority = 9)]
+    LineNumber,
+
     #[regex(r"\[(INFO|DEBUG|info|debug|build)\]|(INFO|DEBUG)[: ]")]
     Level,
     #[token(b"\xef\xbb\xbf")]
@@ -31,11 +39,23 @@ pub fn log_prefix(line: &[u8]) -> usize {
     let mut pieces = Piece::lexer(&line[start..]);
     let mut end = 0;
     while let Some(Ok(piece)) = pieces.next() {
+        if piece == Piece::LineNumber && may_be_address(pieces.slice(), pieces.remainder()) {
+            break;
+        }
         if piece != Piece::Blank {
             end = pieces.span().end;
         }
     }
     if end == 0 { 0 } else { start + end }
+}
+
+/// A number such as `1000` before SASS is left for the listing's reader to judge.
+fn may_be_address(number: &[u8], rest: &[u8]) -> bool {
+    matches!(number.trim_ascii_end(), [_, _, _, .., b'0' | b'8'])
+        && matches!(
+            rest.trim_ascii_start(),
+            [b'@' | b'A'..=b'Z', b'!' | b'0'..=b'9' | b'A'..=b'Z', ..]
+        )
 }
 
 /// `gh run view --log` puts a job and a step, each ended by a tab, before the time.
@@ -89,7 +109,10 @@ pub fn undecorate(text: &mut [u8]) {
     let mut start = 0;
     while start < text.len() {
         let end = memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
-        if !text[start].is_ascii_whitespace() {
+        // Only line numbers are indented, to align them.
+        let is_numbered =
+            || matches!(text[start..end.min(start + 7)].trim_ascii_start(), [b'1'..=b'9', ..]);
+        if !text[start].is_ascii_whitespace() || text[start] == b' ' && is_numbered() {
             let prefix = log_prefix(&text[start..end]);
             text[start..start + prefix].fill(b' ');
         }
@@ -112,6 +135,10 @@ mod tests {
             "10:00:07 ",
             "#12 3.456 ",
             "> > ",
+            "I0301 10:00:07.120000  4242 compiler.cc:88] ",
+            "[rank3]: (Worker_0 pid=17) ",
+            "  1204\t",
+            "12 | ",
             "",
         ] {
             let mut line = format!("{prefix}\x1b[1;31mld\x1b[0m.u32 %r1, [p];").into_bytes();

@@ -7,6 +7,8 @@ mod lines;
 mod printable;
 mod source;
 mod span;
+#[cfg(unix)]
+mod truncation;
 
 pub use block::Block;
 pub use blocks::{Access, map_blocks};

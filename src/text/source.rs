@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memmap2::{Mmap, MmapOptions};
+use memmap2::MmapOptions;
 use tempfile::SpooledTempFile;
 
 /// A pipe stays in memory up to this size.
@@ -120,14 +120,25 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// A view of as much of a range as the file has, if it is a file and has not changed.
-    pub(super) fn map(&self, range: Range<u64>) -> Option<Mmap> {
-        let (Store::File(_, stamp), Some(file)) = (&self.source.0, &self.file) else { return None };
+    /// Reads as much of a range as the file has in place, if it is a file and has not changed.
+    pub(super) fn with_mapped<T>(
+        &self,
+        range: Range<u64>,
+        read: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Option<T> {
+        let (Store::File(path, stamp), Some(file)) = (&self.source.0, &self.file) else {
+            return None;
+        };
         let length = range.end.min(stamp.length).checked_sub(range.start)? as usize;
         (Stamp::of(&file.metadata().ok()?) == *stamp).then_some(())?;
         // SAFETY: the view is only read, and is dropped within a millisecond. Another process can
         // still write to the file meanwhile, which `Access::Map` accepts as other greps do.
-        unsafe { MmapOptions::new().offset(range.start).len(length).map(file) }.ok()
+        let view = unsafe { MmapOptions::new().offset(range.start).len(length).map(file) }.ok()?;
+        #[cfg(unix)]
+        return super::truncation::guarded(path, || read(&view));
+        // Windows does not let a mapped file be truncated.
+        #[cfg(not(unix))]
+        read(&view)
     }
 
     /// Appends `limit` bytes, or fewer at the end of the text; returns how many.

@@ -17,6 +17,8 @@ pub enum Landmark {
     UsageOf(String),
     Usage(Resources),
     PtxVersion,
+    /// In a string literal that this mark ends.
+    QuotedPtxVersion(u8),
     PtxFunction,
     PtxStatement,
     /// A closing brace alone.
@@ -32,7 +34,7 @@ impl Landmark {
             b"}" => Some((Landmark::PtxClose, 0)),
             [b'`', b'`', b'`', ..] | [b'~', b'~', b'~', ..] => Some((Landmark::Fence, 0)),
             _ if is_ptx_statement(text) => Some((Landmark::PtxStatement, 0)),
-            _ => (version(text).map(|start| (Landmark::PtxVersion, start)))
+            _ => version(text)
                 .or_else(|| is_ptx_function(text).then_some((Landmark::PtxFunction, 0)))
                 .or_else(|| Some((cuobjdump(text)?, 0))),
         }
@@ -79,24 +81,38 @@ fn usage(text: &[u8]) -> Resources {
     }
 }
 
-/// `.version 8.4` at the line's start or, where line breaks were lost, anywhere before `.target`.
-fn version(text: &[u8]) -> Option<usize> {
-    let is_version = |start: &usize| {
-        let mut words = words(&text[*start + ".version".len()..text.len().min(start + 80)]);
-        matches!(words.next(), Some([b'1'..=b'9', b'.', ..] | [b'1'..=b'9', _, b'.', ..]))
-            && (*start == 0 || words.next() == Some(b".target"))
+/// `.version 8.4` at the start of a line or a string or, where line breaks were lost, anywhere
+/// before `.target`.
+pub fn version(text: &[u8]) -> Option<(Landmark, usize)> {
+    let at = |start: usize| {
+        let near = &text[start + ".version".len()..text.len().min(start + 80)];
+        let number = near.strip_prefix(br"\t").unwrap_or(near).trim_ascii_start();
+        if !matches!(number, [b'1'..=b'9', b'.', ..] | [b'1'..=b'9', _, b'.', ..]) {
+            return None;
+        }
+        let after = number.trim_start_with(|it| it.is_ascii_digit() || it == '.' || it == ' ');
+        let before = text[..start].trim_ascii_end();
+        if after.starts_with(br"\n") || after.starts_with(br"\0A") {
+            let quote = if before.ends_with(b"'") { b'\'' } else { b'"' };
+            return Some((Landmark::QuotedPtxVersion(quote), start));
+        }
+        let opens_string = matches!(before, [.., b'"' | b'\'' | b'(' | b'`']) && after.is_empty();
+        let is_module = start == 0 || opens_string || words(near).nth(1) == Some(b".target");
+        is_module.then_some((Landmark::PtxVersion, start))
     };
-    if text.len() > 24 {
-        text.find_iter(".version").find(is_version)
-    } else {
-        Some(0).filter(|start| text.starts_with(b".version") && is_version(start))
-    }
+    let mut starts =
+        memchr::memchr_iter(b'.', text).filter(|dot| text[*dot..].starts_with(b".version"));
+    starts.find_map(at)
 }
 
+/// Not C's `.entry = 1`, nor a chained call's `.entry(key)`.
 fn is_ptx_function(text: &[u8]) -> bool {
     let is_linkage = |word: &&[u8]| matches!(*word, b".visible" | b".weak" | b".extern");
-    let keyword = words(text).find(|word| !is_linkage(word)).unwrap_or_default();
-    matches!(keyword.split_str("(").next(), Some(b".entry" | b".func"))
+    let mut words = words(text).skip_while(is_linkage);
+    match words.next().unwrap_or_default() {
+        b".entry" | b".func" => words.next().is_none_or(|next| next[0] != b'='),
+        other => other.starts_with(b".func(."),
+    }
 }
 
 /// A known opcode with a type or a guard, and a semicolon: no line of C looks like that.

@@ -17,6 +17,8 @@ const MAX_TEXT: u64 = 1 << 30;
 pub(super) struct Extent {
     pub bytes: Range<u64>,
     pub first_line: u64,
+    /// The mark that ends the string literal which it starts in.
+    pub quote: Option<u8>,
 }
 
 impl Extent {
@@ -29,6 +31,9 @@ impl Extent {
         );
         let mut bytes = source.read(self.bytes.clone())?;
         undecorate(&mut bytes);
+        if let Some(quote) = self.quote {
+            ptx::unquote(&mut bytes, quote);
+        }
         Ok(bytes)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memchr;
 
-use super::landmark::{Landmark, name_beside_call, name_for_address};
+use super::landmark::{Landmark, name_beside_call, name_for_address, version};
 use crate::sass::{Address, Glance, Heading, Line, Statement, is_function_label};
 use crate::text::{Block, line_around, lines};
 
@@ -58,6 +58,8 @@ pub(super) struct Code {
     /// The function that a debugger names.
     pub symbol: Option<String>,
     pub is_convincing: bool,
+    /// It starts with an address or a control column, as nothing in PTX does.
+    pub has_columns: bool,
     /// It ends as a whole function does: in padding, or in a label that closes it.
     pub is_closed: bool,
     /// Its last instruction ends in a semicolon.
@@ -220,8 +222,14 @@ impl Reader<'_> {
                     self.extend(extent).is_closed = name.starts_with(b".L");
                 }
             }
-            Line::Comment(text) => {
-                let text = &line[text];
+            Line::Comment(range) => {
+                let text = &line[range.clone()];
+                // A module that has lost its line breaks starts with a comment.
+                if text.ends_with(b"}")
+                    && let Some((landmark, start)) = version(text)
+                {
+                    return self.landmark(offset + (range.start + start) as u64, landmark);
+                }
                 if let Some(heading) = Heading::read(text) {
                     return self.push(offset, Kind::Heading(heading));
                 }
@@ -272,6 +280,7 @@ impl Reader<'_> {
         let code = self.extend(extent);
         if code.instructions == 0 {
             code.first = statement.address;
+            code.has_columns = statement.address.is_some() || statement.has_listing_columns();
             code.symbol =
                 (!symbol.is_empty()).then(|| String::from_utf8_lossy(symbol).into_owned());
         }

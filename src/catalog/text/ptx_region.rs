@@ -30,7 +30,7 @@ impl PtxRegion {
             language: Language::Ptx,
             arch: module.header.target,
             instructions: outline.instructions,
-            unreadable: 0,
+            unreadable: outline.unreadable,
             resources: Resources::default(),
             entry_address: None,
             module: self.unit.clone(),
@@ -39,6 +39,7 @@ impl PtxRegion {
                 extent: Extent {
                     bytes: start + outline.bytes.start as u64..start + outline.bytes.end as u64,
                     first_line: first_line + outline.lines_before,
+                    quote: module.extent.quote,
                 },
                 module: Some(module.clone()),
             },

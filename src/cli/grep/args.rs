@@ -67,7 +67,7 @@ struct Matching {
     #[arg(long, visible_alias = "lang", value_enum)]
     language: Option<Language>,
     /// What grep needs to be told, and this always does.
-    #[arg(short = 'n', short_aliases = ['r', 'E', 'H'], hide = true, action = clap::ArgAction::Count)]
+    #[arg(short = 'n', short_aliases = ['r', 'R', 'E', 'H'], long = "line-number", hide = true, action = clap::ArgAction::Count)]
     habits: u8,
 }
 

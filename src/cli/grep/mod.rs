@@ -59,6 +59,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     written?;
     printer.end_plain_count()?;
     printer.out.flush()?;
+    // POSIX asks this of -q, for scripts that only want to know.
+    if has_match && args.output.quiet {
+        return Ok(Outcome::Success);
+    }
     Ok(failures.outcome().max(if has_match { Outcome::Success } else { Outcome::Negative }))
 }
 

@@ -34,6 +34,12 @@ fn each_tool_gives_the_same_name_offsets_and_jump() {
         listing("\"Kernel Name\",\"k\",\n\"Address\",\"Source\"", &far(48), |at, text| {
             format!("\"{}\",\"      {text}\",\"3\",\"-\"", far(at))
         }),
+        listing("\"Kernel Name\",\"k\"", &format!("`(.L_x_0) {}", far(48)), |at, text| {
+            format!("\"{}\",\"      {text}\"", far(at))
+        }),
+        listing("Inspecting function k at address 0x7f00", "0x30", |at, text| {
+            format!("Instr {} @ {at:#x} ({at}) - {text} ;", at / 16)
+        }),
         listing("Kernel Name;k", &far(48), |at, text| {
             format!("{};{};{text};3", at / 16 + 1, far(at))
         }),

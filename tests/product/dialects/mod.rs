@@ -3,6 +3,7 @@
 mod fuzz;
 mod grammar;
 mod limits;
+mod pasted;
 pub mod properties;
 mod saved;
 mod structure;

@@ -190,3 +190,26 @@ fn a_binary_gives_the_hits_of_its_dump() {
         places("samples/control.sass")
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_is_truncated_during_the_search_is_one_clear_error() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let file = file_of("a line of plain text\n".repeat(2_000_000));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sasslens"));
+    command.args(["grep", "-v", "absent"]).arg(file.path()).env("RAYON_NUM_THREADS", "4");
+    let mut search = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // By the first output the threads are well into their next pieces.
+    search.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    file.as_file().set_len(0).unwrap();
+    let done = search.wait_with_output().unwrap();
+    let expected = format!("sasslens: {}: shrank while it was read\n", file.path().display());
+    assert_eq!((done.status.code(), String::from_utf8(done.stderr).unwrap()), (Some(2), expected));
+}
+
+#[test]
+fn a_quiet_match_outweighs_a_bad_input() {
+    sasslens().args(["grep", "-Rq", "STL", "absent", "samples"]).assert().code(0);
+}

@@ -1,7 +1,8 @@
-//! nvdisasm's outputs that are not made of lines, turned into the listings that they stand for.
+//! Outputs that do not list instructions line by line and in order, turned into the listings that they stand for.
 
 mod dot;
 mod json;
+mod profile;
 
 use std::sync::Arc;
 
@@ -11,6 +12,15 @@ use crate::text::{Source, lines, undecorate};
 
 /// They are held in memory, as a listing is not.
 const MAX_SIZE: u64 = 256 << 20;
+
+type Convert = fn(&str) -> Result<String>;
+
+/// How each form starts, without blanks.
+const FORMS: [(&[&str], Convert); 3] = [
+    (&json::OPENINGS, json::listing),
+    (&[dot::OPENING], dot::listing),
+    (&[profile::OPENING], profile::listing),
+];
 
 /// The source itself, or the listing that it encodes.
 pub fn as_lines(source: &Arc<Source>) -> Result<Arc<Source>> {
@@ -23,13 +33,16 @@ pub fn as_lines(source: &Arc<Source>) -> Result<Arc<Source>> {
     };
     // A title or a fence may come first.
     let found = lines(&head).find_map(|line| {
-        let is_json = opens_with(line.start, &json::OPENINGS);
-        (is_json || opens_with(line.start, &[dot::OPENING])).then_some((line.start as u64, is_json))
+        let (_, convert) = FORMS.iter().find(|(openings, _)| opens_with(line.start, openings))?;
+        Some((line.start as u64, convert))
     });
-    let Some((start, is_json)) = found else { return Ok(source.clone()) };
-    let convert = if is_json { json::listing } else { dot::listing };
+    let Some((start, convert)) = found else { return Ok(source.clone()) };
+
     let mut text = source.read(start..start + MAX_SIZE + 1)?;
-    ensure!(text.len() as u64 <= MAX_SIZE, "JSON or DOT of more than 256 MiB; use a plain listing");
+    ensure!(
+        text.len() as u64 <= MAX_SIZE,
+        "JSON, DOT or CSV of more than 256 MiB; use a plain listing"
+    );
     undecorate(&mut text);
     Ok(Source::from_bytes(convert(&String::from_utf8_lossy(&text))?.into_bytes()))
 }

@@ -3,7 +3,7 @@
 use super::{Code, Draft, Extent, PtxRegion, Scanner};
 use crate::catalog::text::landmark::Landmark;
 use crate::isa::Resources;
-use crate::sass::{Address, Heading};
+use crate::sass::{Address, Heading, is_signature};
 
 impl Scanner {
     /// The draft that has no code yet, or else a new one.
@@ -35,7 +35,7 @@ impl Scanner {
 
     pub(super) fn code(&mut self, here: Extent, code: Code) {
         if let Some(region) = &self.ptx {
-            let has_ended = code.first.is_some() || region.is_closed || region.is_fragment;
+            let has_ended = code.has_columns || region.is_closed || region.is_fragment;
             if !(code.is_convincing && has_ended) {
                 return;
             }
@@ -64,7 +64,7 @@ impl Scanner {
     }
 
     pub(super) fn label(&mut self, here: Extent, name: String) {
-        let is_signature = name.ends_with(')') || name.starts_with("_Z");
+        let is_signature = is_signature(name.as_bytes()) || name.starts_with("_Z");
         let is_inside = self.sass.as_ref().is_some_and(|draft| {
             let is_open = draft.code.is_convincing && !draft.code.is_closed;
             draft.has_heading
@@ -135,9 +135,11 @@ impl Scanner {
                 self.end_both(offset);
                 self.units.start_member(member);
             }
-            Landmark::FatbinArch(arch) => {
-                self.units.opening().into_iter().for_each(|it| it.arch = Some(arch))
-            }
+            Landmark::FatbinArch(arch) => match self.units.opening() {
+                Some(section) => section.arch = Some(arch),
+                // A dump that has been through grep may have kept only this line.
+                None => self.arch = Some(arch),
+            },
             Landmark::Identifier(name) => {
                 if let Some(section) = self.units.opening() {
                     section.identifier = Some(name);
@@ -149,6 +151,9 @@ impl Scanner {
             }
             Landmark::Fence => self.end_both(offset),
             Landmark::PtxVersion => self.start_ptx(preamble.unwrap_or(here), false),
+            Landmark::QuotedPtxVersion(quote) => {
+                self.start_ptx(Extent { quote: Some(quote), ..here }, false);
+            }
             Landmark::PtxFunction if self.ptx.as_ref().is_none_or(|it| it.is_fragment) => {
                 self.start_ptx(here, false);
             }

@@ -106,8 +106,11 @@ impl Scanner {
 
     pub fn feed(&mut self, outline: Outline) {
         for event in outline.events {
-            let here =
-                Extent { bytes: event.offset..event.offset, first_line: self.line + event.line };
+            let here = Extent {
+                bytes: event.offset..event.offset,
+                first_line: self.line + event.line,
+                quote: None,
+            };
             let preamble = self.preamble.take();
             match event.kind {
                 Kind::Code(code) if code.instructions + code.unreadable == 0 => {

@@ -1,0 +1,145 @@
+//! Listings as they turn up in posts, logs, notebooks and programs.
+
+use sasslens::isa::{Function, Target};
+
+use super::{essence, jumps, offsets, read, read_listed, read_one, sample, texts};
+
+fn names(functions: &[Function]) -> Vec<&str> {
+    functions.iter().map(|function| function.name.as_str()).collect()
+}
+
+#[test]
+fn margins_change_nothing() {
+    let margins: [fn(usize) -> String; 4] = [
+        |line| format!("{line:6}\t"),
+        |line| format!("{line} | "),
+        |_| "[rank1]: ".to_owned(),
+        |_| "I0301 10:00:07.120000  4242 dump.cc:88] ".to_owned(),
+    ];
+    for clean in [sample("samples/control.sass"), sample("samples/control.ptx")] {
+        for margin in margins {
+            let lines = clean.lines().zip(1..).map(|(text, line)| margin(line) + text + "\n");
+            assert!(essence(lines.collect::<String>()) == essence(&clean), "{}", margin(1));
+        }
+    }
+}
+
+#[test]
+fn a_listing_in_string_literals_reads_as_the_listing() {
+    let escaped = |line: &str| line.replace('"', "\\\"").replace('\t', "\\t");
+    let each_line = |text: &str, end: &str| -> String {
+        text.lines().map(|line| format!("    \"{}\\n\"{end}\n", escaped(line))).collect()
+    };
+    let (sass, ptx) = (sample("samples/control.sass"), sample("samples/control.ptx"));
+    assert!(essence(each_line(&sass, ",")) == essence(&sass));
+    let attribute = ptx.replace('"', "\\22").replace('\t', "\\09").replace('\n', "\\0A");
+    for program in [
+        format!("const char *ptx =\n{};\nint main() {{ run.all(ptx); }}\n", each_line(&ptx, "")),
+        format!("ptx = \"{}\"\n", escaped(&ptx).replace('\n', "\\n")),
+        format!("char ptx[] = \"{}\";\n", escaped(&ptx).replace('\n', "\\n\\\n")),
+        format!("gpu.binary @k [#gpu.object<assembly = \"{attribute}\">]\n"),
+        format!("auto ptx = R\"({})\";\n", &ptx[ptx.find(".version").unwrap()..]),
+    ] {
+        assert!(essence(&program) == essence(&ptx), "{}", &program[..40]);
+    }
+}
+
+#[test]
+fn demangled_names_stay_whole_in_both_languages() {
+    let name = "void fill<float, 4>(float*, int)";
+    let ptx = read_one(format!(
+        ".visible .entry {name}(\n.param .u64 {name}_param_0,\n.param .u32 {name}_param_1\n)\n\
+         {{\nld.param.u32 %r1, [{name}_param_1];\nret;\n}}\n"
+    ));
+    let places: Vec<_> = ptx.parameters.iter().map(|it| (it.offset, it.size)).collect();
+    assert_eq!((ptx.name.as_str(), places), (name, vec![(0, 8), (8, 4)]));
+    let body =
+        "CALL.REL.NOINC `($fill(float*)$half(int))\nEXIT\n$fill(float*)$half(int):\nMOV R1, R2\n";
+    let sass = read(format!(
+        "The code (shortened):\n{name}:\n{body}Grid::at(int) const:\n{body}\
+         .section .text.{name},\"ax\",@progbits\n{body}"
+    ));
+    assert_eq!(names(&sass), [name, "Grid::at(int) const", name]);
+    assert_eq!(jumps(&sass[0]), [(0, Target::Instruction(2))]);
+}
+
+#[test]
+fn a_remark_needs_no_comment_mark() {
+    let remarks = ["; the sum", "  <-- the sum", " ← the sum", "   the sum", "  (the sum)"];
+    let function = read_one(remarks.map(|it| format!("FADD R2, R0, R1{it}\n")).concat());
+    assert_eq!(texts(&function), ["FADD R2, R0, R1"; 5]);
+    assert!(function.instructions.iter().all(|it| function.str(it.note).contains("the sum")));
+}
+
+#[test]
+fn a_number_is_an_offset_only_where_it_can_be_one() {
+    let after = |columns: [&str; 2]| {
+        offsets(&read_one(columns.map(|column| format!("{column} MOV R1, R2 ;\n")).concat()))
+    };
+    assert_eq!(after(["0ff0", "1000"]), [Some(0xff0), Some(0x1000)]);
+    assert_eq!(after(["a000:", "a010:"]), [Some(0xa000), Some(0xa010)]);
+    assert_eq!(after(["/*00*/", "/0010/"]), [Some(0), Some(16)]);
+    assert_eq!(after(["1000 ", "1001 "]), [None; 2]);
+    assert_eq!(after(["0x000fe400078e00f0", "0x004fc800078e0200"]), [None; 2]);
+    assert_eq!(after(["7,00007f00 00001000,", "8,00007f00 00001010,"]), [Some(0), Some(16)]);
+    assert_eq!(
+        after(["0x7f0000001000 <+0>: 02 7a", "0x7f0000001010 <+16>: f2 7a"]),
+        [Some(0), Some(16)]
+    );
+    assert_eq!(after(["Instr 0 @ 0x0 (0) -", "Instr 1 @ 0x10 (16) -"]), [Some(0), Some(16)]);
+}
+
+#[test]
+fn code_with_a_part_left_out_gets_no_offsets() {
+    let with = |gap| read_one(format!("code for sm_86\nFunction : k\nMOV R1, R2\n{gap}\nEXIT\n"));
+    assert_eq!(offsets(&with("")), [Some(0), Some(16)]);
+    assert_eq!(offsets(&with("...")), [None; 2]);
+}
+
+#[test]
+fn a_listing_that_lost_its_line_breaks_keeps_its_instructions() {
+    let word = "/* 0x000fe40000000f00 */";
+    let function =
+        read_one(format!("/*0000*/ MOV R1, R2 ; {word} {word} /*0010*/ EXIT ; {word}\n"));
+    assert_eq!(offsets(&function), [Some(0), Some(16)]);
+    let ptx = read_one("// Made by hand .version 8.0 .target sm_80 .entry k() { ret; }\n");
+    assert_eq!(texts(&ptx), ["ret"]);
+}
+
+#[test]
+fn a_profile_in_source_order_is_put_in_address_order() {
+    let part = |file: &str, line: u32, address: u32, code: &str| {
+        format!(
+            "\"File Path\",\"{file}\"\n\"Function Name\",\"k\"\n\
+             \"Line No\",\"Source\",\"Address\",\"Source\"\n\"{line}\",\"f(0x10);\",\"-\",\"-\"\n\
+             \"\",\"\",\"0x7f00000010{address:02x}\",\"   {code}\"\n"
+        )
+    };
+    let function = read_one(part("a.h", 9, 16, "EXIT") + &part("k.cu", 4, 0, "BRA 0x7f0000001010"));
+    assert_eq!((function.name.as_str(), offsets(&function)), ("k", vec![Some(0), Some(16)]));
+    assert_eq!(jumps(&function), [(0, Target::Instruction(1))]);
+    assert_eq!(function.sources(&function.instructions[1])[0].line, 9);
+}
+
+#[test]
+fn other_tools_keep_their_own_conventions() {
+    let julia = read_one("; Location ./int.jl:87\nMOV R1, R2 ;\n");
+    assert_eq!(julia.sources(&julia.instructions[0])[0].line, 87);
+    let turingas = read_one("--:-:0:-:12 NOP;\nDONE:\n--:-:-:-:2 EXIT;\n");
+    assert_eq!(turingas.instructions[0].control.unwrap().stall, 12);
+    let filtered = read_one("arch = sm_90a\nFunction : k\n/*0000*/ EXIT ;\n");
+    assert_eq!(filtered.arch.unwrap().to_string(), "sm_90a");
+}
+
+#[test]
+fn macros_and_prose_are_no_ptx_instructions_and_are_counted() {
+    let define = "#define TWICE(a) \\\n  add.u32 a, a, 1; \\\n  add.u32 a, a, 1;\n";
+    let text = format!(
+        ".version 8.0\n{define}.entry k()\n{{\n{define}TWICE(%r1)\nand this is slow; very\n\
+         @%p1\n  bra L;\nld.global\n  .u32 %r1, [%rd1];\nL: ret;\n}}\n"
+    );
+    let [(listed, function)] = read_listed(text).try_into().unwrap();
+    assert_eq!(texts(&function), ["@%p1 bra L", "ld.global .u32 %r1, [%rd1]", "ret"]);
+    assert_eq!(listed.unreadable, 3);
+    assert!(read("struct op op = {\n.func = NAME(x) {\n.entry(key).or(|| {\n}\n};\n").is_empty());
+}
