@@ -172,7 +172,7 @@ impl Line {
         std::iter::once(first).chain(indented.map(|line| margin.clone().then(&line))).collect()
     }
 
-    /// Broken into lines of at most `width` cells, at blanks where there are any.
+    /// Broken into lines of at most `width` cells, at blanks where there are any, else at commas.
     pub fn wrap(&self, width: usize) -> Vec<Line> {
         let (mut lines, mut start) = (Vec::new(), 0);
         loop {
@@ -181,8 +181,8 @@ impl Line {
                 lines.push(self.slice(start..limit));
                 return lines;
             }
-            let blank = self.text[start..limit].rfind(' ');
-            let end = blank.map_or(limit, |blank| start + blank + 1);
+            let last = |character| self.text[start..limit].rfind(character);
+            let end = last(' ').or_else(|| last(',')).map_or(limit, |at| start + at + 1);
             lines.push(self.slice(std::mem::replace(&mut start, end)..end));
         }
     }
@@ -193,6 +193,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_list_without_blanks_wraps_between_its_items() {
+        let lines = Line::of(Role::Plain, "{%r10,%r11,%r12}").wrap(13);
+        assert_eq!(lines.iter().map(Line::text).collect::<Vec<_>>(), ["{%r10,%r11,", "%r12}"]);
+    }
 
     #[test]
     fn a_mark_splits_runs_and_keeps_their_roles() {

@@ -13,6 +13,8 @@ use crate::tui::state::{App, Pane, Side, View, inside};
 
 /// Notes in the margin line up this far into the code, where there is room.
 const NOTE_COLUMN: usize = 44;
+/// In a narrow pane they line up so that one this long, as `folded into 0030` is, still fits.
+const USUAL_NOTE: usize = 16;
 /// Less of a note than this says nothing.
 const SHORTEST_CUT_NOTE: usize = 14;
 
@@ -179,7 +181,7 @@ impl Drawing<'_> {
         let free = room.saturating_sub(code.width() + 2);
         let note = at.map(|at| self.note(at, free)).unwrap_or_default();
         if !note.is_empty() && free >= note.width().min(SHORTEST_CUT_NOTE) {
-            let column = NOTE_COLUMN.min(room.saturating_sub(note.width() + 1));
+            let column = NOTE_COLUMN.min(room.saturating_sub(note.width().max(USUAL_NOTE) + 1));
             code.pad(column.max(code.width() + 2));
             code.append(&note);
         }

@@ -17,6 +17,8 @@ pub struct SourcePane {
     pub chain: Vec<SourceLocation>,
     /// Which of the chain is shown.
     pub frame: usize,
+    /// It is under the code, not beside it, so there is no row to be level with.
+    pub is_below: bool,
 }
 
 impl SourcePane {
@@ -34,7 +36,11 @@ impl SourcePane {
     pub fn show_frame(&mut self, level: isize) {
         if let Some(location) = self.chain.get(self.frame) {
             self.file = Some(location.file.clone());
-            self.viewport.place((location.line as usize).saturating_sub(1), level);
+            let row = (location.line as usize).saturating_sub(1);
+            match self.is_below {
+                true => self.viewport.jump_to(row, row + self.viewport.height + 1),
+                false => self.viewport.place(row, level),
+            }
             self.viewport.top = self.viewport.top.max(0);
         }
     }

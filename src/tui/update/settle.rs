@@ -97,6 +97,7 @@ impl App {
         let height = |area| usize::from(inside(area).height);
         if let Some(view) = &mut self.view {
             view.in_source &= wanted.source;
+            view.source.is_below = self.areas.source.y > self.areas.body.y;
             let mut is_resized = false;
             for (pane, area) in view.panes.iter_mut().zip(self.areas.panes) {
                 is_resized |= pane.as_mut().is_some_and(|pane| pane.viewport.resize(height(area)));

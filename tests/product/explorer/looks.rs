@@ -30,11 +30,17 @@ fn colour_of_opcode(environment: &[(&str, &str)], background: &'static str) -> (
 #[test]
 fn colours_suit_the_terminal() {
     let (black, white) = ("0000/0000/0000", "ffff/ffff/ffff");
-    let brightness =
-        |background| match colour_of_opcode(&[("COLORTERM", "truecolor")], background).0 {
-            Color::Rgb(red, green, blue) => u32::from(red) + u32::from(green) + u32::from(blue),
-            other => panic!("{other:?} is not true colour"),
-        };
+    // On a busy machine the answer can come too late; the explorer then paints its own background.
+    let answered = |background| {
+        eventually(|| {
+            let (colour, terminal) = colour_of_opcode(&[("COLORTERM", "truecolor")], background);
+            (terminal.cell("S2R").bgcolor() == Color::Default).then_some(colour)
+        })
+    };
+    let brightness = |background| match answered(background) {
+        Color::Rgb(red, green, blue) => u32::from(red) + u32::from(green) + u32::from(blue),
+        other => panic!("{other:?} is not true colour"),
+    };
     assert!(brightness(black) > brightness(white) + 100);
     assert!(matches!(colour_of_opcode(&[], black).0, Color::Idx(16..)));
     assert!(matches!(colour_of_opcode(&[("TERM", "xterm")], black).0, Color::Idx(..16)));

@@ -11,6 +11,7 @@ mod show;
 mod terminal;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use portable_pty::CommandBuilder;
 use terminal::{PATIENCE, Terminal, size};
@@ -55,6 +56,17 @@ fn open_text(content: &str) -> (Terminal, tempfile::TempDir) {
     let file = folder.path().join("input.txt");
     std::fs::write(&file, content).unwrap();
     (open(&[text(&file), "--align", "inferred"]), folder)
+}
+
+fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 fn text(path: &Path) -> &str {

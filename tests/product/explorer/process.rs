@@ -1,6 +1,6 @@
-//! The terminal is always given back.
+//! The terminal is always given back, and no tool is left running.
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 use super::*;
 
@@ -44,4 +44,26 @@ fn copying_goes_through_the_terminal() {
     let mut terminal = open(&[DRIVER]);
     terminal.is_on("MOV R4, 0x1").press("y").shows("clipboard");
     assert!(String::from_utf8_lossy(&terminal.output).contains("\x1b]52;c;TU9WIFI0LCAweDE="));
+}
+
+#[test]
+fn giving_up_a_search_stops_its_tools() {
+    let folder = tempfile::tempdir().unwrap();
+    // Written by a child, since a script that another test's fork holds open cannot be run.
+    let script = r#"#!/bin/sh
+[ "$1" = --version ] && echo release 13.4, V13.4.1 && exit
+echo $$ > "$0.pid"; exec sleep 600"#;
+    let write = r#"printf '%s\n' "$1" > nvdisasm && chmod +x nvdisasm"#;
+    let mut shell = std::process::Command::new("sh");
+    assert!(
+        shell.args(["-c", write, "sh", script]).current_dir(&folder).status().unwrap().success()
+    );
+    let cubin = "tests/fixtures/samples/basics.sm_90.cubin";
+    let mut terminal =
+        open(&["grep", "--explore", "FMUL", cubin, "--no-cache", "--tools", text(folder.path())]);
+    terminal.shows("None yet");
+    let recorded = || std::fs::read_to_string(folder.path().join("nvdisasm.pid")).ok();
+    let tool = eventually(|| Pid::from_raw(recorded()?.trim().parse().ok()?));
+    terminal.press(BACK).shows("type to filter");
+    eventually(|| test_kill_process(tool).err());
 }

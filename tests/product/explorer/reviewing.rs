@@ -68,6 +68,12 @@ fn an_overlay_is_a_column_and_leads_to_the_hottest_row() {
 }
 
 #[test]
+fn a_source_pane_under_the_code_keeps_lines_after_the_cursors() {
+    let mut terminal = sample("mandelbrot");
+    terminal.press("s:0x190\r").is_on("FFMA").shows("y = 2.0f * x * y").shows("x = next_x;");
+}
+
+#[test]
 fn the_source_follows_the_cursor_through_inlining_and_leads_back() {
     let mut terminal = sample("dot_product");
     terminal.press("s/SHFL\r").shows("Source").shows("__shfl").shows(" in numeric.cu:");
