@@ -8,7 +8,7 @@ use super::dominance::{Bounds, bounds};
 use super::edges::Edges;
 use super::evidence::Trace;
 use super::nearby::Nearby;
-use super::ownership::owner;
+use super::ownership::{first_sequence, owner};
 use super::paths::Paths;
 use super::program::{Program, StepId};
 use super::score::Scorer;
@@ -103,6 +103,10 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         margins[step] = if is_valued(&&step) { 0.0 } else { margin };
     }
     for step in (0..count).rev() {
+        if let Some(first) = first_sequence(&chooser, step) {
+            chooser.label(step, Some(first));
+            continue;
+        }
         let owner = chooser.labels[step].and_then(|label| owner(&chooser, step, label));
         if owner.is_some() && owner != chooser.labels[step] {
             chooser.label(step, owner);

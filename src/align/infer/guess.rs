@@ -179,8 +179,9 @@ impl<'a> Guesser<'a> {
     }
 
     /// The PTX merges and selections that choose between most of these inputs, each given as the
-    /// values that it may be.
-    pub fn merges(&self, inputs: &[SmallVec<[ClassId; 4]>]) -> SmallVec<[WordId; 4]> {
+    /// values that it may be, and whether one chooses between all.
+    pub fn merges(&self, inputs: &[SmallVec<[ClassId; 4]>]) -> (SmallVec<[WordId; 4]>, bool) {
+        let mut is_complete = false;
         let nearby = self.nearby;
         let (ptx, values) = (nearby.ptx, nearby.values);
         let mut best: SmallVec<[(i32, WordId); 4]> = SmallVec::new();
@@ -228,11 +229,12 @@ impl<'a> Guesser<'a> {
                     () if has(&nested, input) || input.contains(&values.class_of[merge]) => 3,
                     () => 0,
                 };
+                is_complete |= inputs.len() > 1 && inputs.iter().all(|input| weight(input) > 0);
                 let score = inputs.iter().map(weight).sum::<i32>()
                     - (own - inputs.len() as i32).abs().min(2);
                 keep_best(&mut best, 16 * score - self.distance(ptx.step_near(merge)), merge);
             }
         }
-        best.into_iter().map(|(_, merge)| merge).collect()
+        (best.into_iter().map(|(_, merge)| merge).collect(), is_complete)
     }
 }

@@ -45,12 +45,19 @@ impl Lookup<'_> {
     /// Tries the readings of the operands until one gives a PTX value.
     pub fn best_trial(&self) -> Trial {
         let mut choices = self.trace.choices(self.operands);
-        let mut best = self.trial(choices.next().unwrap_or_default());
+        let mut best = self.trial(choices.next().unwrap_or_default(), false);
+        // The PTX may select the operand first, where the SASS reads one side under the same guard.
+        if best.strength < Strength::LaterTrip
+            && self.sass.inputs(self.step).iter().any(|input| input.word != input.unguarded)
+        {
+            best =
+                std::cmp::max_by_key(self.trial(Choice::new(), true), best, |trial| trial.strength);
+        }
         while let Some(choice) = choices
             .next()
             .filter(|_| best.strength < Strength::LaterTrip && best.effect.is_modelled())
         {
-            let other = self.trial(choice);
+            let other = self.trial(choice, false);
             // A loop's later trips have so many values that a doubtful reading finds one too easily.
             let is_doubtful = |&(word, chosen): &(WordId, usize)| {
                 chosen > 0 && self.trace.words[word].class.is_some()
@@ -100,9 +107,11 @@ impl Lookup<'_> {
             .then_some(class)
     }
 
-    fn trial(&self, choice: Choice) -> Trial {
+    fn trial(&self, choice: Choice, is_unguarded: bool) -> Trial {
         let sass = self.sass;
-        let effect = sass.run_with(self.step, self.hidden, |word| self.trace.chosen(word, &choice));
+        let effect = sass.run_with(self.step, self.hidden, |input| {
+            self.trace.chosen(if is_unguarded { input.unguarded } else { input.word }, &choice)
+        });
         let given: SmallVec<[Print; 4]> =
             self.operands.iter().take(4).map(|word| self.trace.chosen(*word, &choice)).collect();
         let outputs = |flags| {
@@ -117,7 +126,7 @@ impl Lookup<'_> {
         let (mut strength, mut value) = (Strength::None, None);
         let plain = effect.marks.len() + outputs(false).count();
         for (place, print) in effect.marks.iter().copied().chain(results).enumerate() {
-            match self.find(print, &given) {
+            match self.find(print, place >= plain, &given) {
                 // A carry that happens to be found says nothing of a sum that was not.
                 (found, _) if found <= Strength::Weak && place >= plain && plain > 0 => {}
                 (found, class) if found > strength => (strength, value) = (found, class),
@@ -133,7 +142,7 @@ impl Lookup<'_> {
         Trial { choice, effect, strength, value, address }
     }
 
-    fn find(&self, print: Print, given: &[Print]) -> (Strength, Option<ClassId>) {
+    fn find(&self, print: Print, is_flag: bool, given: &[Print]) -> (Strength, Option<ClassId>) {
         let half = print.extend(16, false);
         let whole = self.class(Key::Value(print), Affinity::Helper).map(|class| (class, print));
         let Some((class, found)) =
@@ -143,7 +152,9 @@ impl Lookup<'_> {
         };
         let is_half = || self.nearby.values.find(Key::Half(half)).is_some();
         let repeats = |given: &Print| {
-            *given == print || *given == !print || given.extend(16, false) == half && is_half()
+            *given == print
+                || is_flag && *given == !print
+                || given.extend(16, false) == half && is_half()
         };
         match () {
             () if !found.is_telling() => (Strength::Weak, Some(class)),

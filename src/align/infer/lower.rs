@@ -289,8 +289,8 @@ impl<'f> Builder<'f> {
                     .extend((readers.len() < 16 && readers.last() != Some(&step)).then_some(step));
             }
             for half in 0..routine.halves(value) {
-                let word = self.word(frame, value, half);
-                let word = self.seen_under(word, guard);
+                let unguarded = self.word(frame, value, half);
+                let word = self.seen_under(unguarded, guard);
                 if via == Via::Guard {
                     guard = instruction.guard.map(|guard| (word, guard.negated));
                 }
@@ -298,6 +298,7 @@ impl<'f> Builder<'f> {
                     register,
                     half,
                     word,
+                    unguarded,
                     is_guard: via == Via::Guard,
                 });
             }
@@ -312,6 +313,7 @@ impl<'f> Builder<'f> {
                 register,
                 half: 0,
                 word,
+                unguarded: word,
                 is_guard: false,
             }));
         }

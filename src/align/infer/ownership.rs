@@ -13,6 +13,7 @@ pub fn owner(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
     }
     let owner = guarding_sequence(chooser, step)
         .or_else(|| emulated(chooser, step))
+        .or_else(|| tested_logic(chooser, step, label))
         .or_else(|| first_of_equals(chooser, step, label))
         .or_else(|| first_served(chooser, step, label))
         .unwrap_or(label);
@@ -24,6 +25,26 @@ fn consumers<'a>(
     step: StepId,
 ) -> impl Iterator<Item = (&'a Edge, StepId)> + Clone {
     chooser.edges.consumers[step].iter().filter_map(|edge| Some((edge, chooser.labels[edge.step]?)))
+}
+
+/// A step that the sequences of several instructions have belongs to the first that it serves.
+pub fn first_sequence(chooser: &Chooser, step: StepId) -> Option<StepId> {
+    let (values, evidence) = (chooser.nearby.values, &chooser.trace.steps[step]);
+    let class = evidence.value.filter(|class| evidence.is_telling && values.is_part(*class))?;
+    consumers(chooser, step)
+        .map(|(_, theirs)| theirs)
+        .filter(|theirs| values.has(class, *theirs))
+        .min()
+}
+
+/// A bit operation that keeps its result tests it only in passing.
+fn tested_logic(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
+    let (sass, ptx) = (chooser.sass, chooser.nearby.ptx);
+    let is_kept = sass.steps[step].kind == Kind::Logic
+        && ptx.steps[label].kind == Kind::Compare
+        && sass.steps[step].outputs.clone().any(|word| !sass.is_flag(word));
+    let tested = ptx.producer(ptx.operands(label).next().filter(|_| is_kept)?)?;
+    (ptx.steps[tested].kind == Kind::Logic).then_some(tested)
 }
 
 /// What a division's own test guards is one of its corrections, whatever its value.

@@ -51,6 +51,8 @@ pub struct Input {
     pub register: Register,
     pub half: u8,
     pub word: WordId,
+    /// What the register holds on every path; `word` is what it holds where the step's guard does.
+    pub unguarded: WordId,
     /// It only says whether the instruction runs.
     pub is_guard: bool,
 }
@@ -199,7 +201,7 @@ impl<'f> Program<'f> {
 
     /// Runs a step on the given prints of its input words.
     pub fn run(&self, step: StepId, print: impl Fn(WordId) -> Print) -> Effect {
-        self.run_with(step, None, print)
+        self.run_with(step, None, |input| print(input.word))
     }
 
     /// The same, with a value for the constant that the listing hides.
@@ -207,14 +209,14 @@ impl<'f> Program<'f> {
         &self,
         step: StepId,
         hidden: Option<[Print; 2]>,
-        print: impl Fn(WordId) -> Print,
+        print: impl Fn(&Input) -> Print,
     ) -> Effect {
         let inputs = self.inputs(step);
         let read = |register: Register, half: usize| {
             let input = inputs
                 .iter()
                 .find(|input| input.register == register && usize::from(input.half) == half);
-            input.map_or(Print::ZERO, |input| print(input.word))
+            input.map_or(Print::ZERO, &print)
         };
         let (function, instruction) = self.instruction(step);
         let machine = Machine { read: &read, symbols: self.symbols, bank: self.bank, hidden };

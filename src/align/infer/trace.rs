@@ -54,6 +54,7 @@ pub fn trace<'a>(sass: &'a Program, nearby: &'a Nearby<'a>, hints: Option<Hints<
 impl Tracer<'_> {
     fn settle(&mut self, word: WordId, print: Print, support: &Support, is_computed: bool) {
         let values = self.nearby.values;
+        let print = values.canonical(print);
         let mut reading = Reading {
             class: values.first_trip(print),
             support: support.clone(),
@@ -147,7 +148,9 @@ impl Tracer<'_> {
             shaped.and_then(|print| lookup.class(Key::Shape(print.shape()), Affinity::Plausible));
         if let Some(class) = value.filter(|_| is_telling) {
             self.confirm(&choice);
-            self.guesser.saw(class);
+            if sass.steps[step].outputs.is_empty() || !self.nearby.values.is_part(class) {
+                self.guesser.saw(class);
+            }
         }
 
         let mut readings = operands.iter().map(|word| &self.trace.words[*word]);
@@ -155,8 +158,9 @@ impl Tracer<'_> {
         let is_computed = !is_blind && readings.all(|reading| reading.is_computed);
         let is_given = kind == Kind::Copy || kind == Kind::Constant && operands.is_empty();
         let given = effect.given.and_then(|print| self.nearby.values.first_trip(print));
+        let is_whole = is_telling && !value.is_some_and(|class| self.nearby.values.is_part(class));
         let support =
-            if is_telling { Support::default() } else { self.trace.support(given, &operands) };
+            if is_whole { Support::default() } else { self.trace.support(given, &operands) };
         for word in outputs {
             let print = sass.output(&effect, word);
             let is_known = print.is_some() && (is_telling || is_computed && kind.is_pure());
@@ -302,7 +306,11 @@ impl Tracer<'_> {
             Some((print, values.first_trip(print)?, choice))
         });
         let support = self.trace.support(None, &earlier);
+        let found = found.or_else(|| self.past_slow_path(&earlier));
         match found {
+            None if is_new(&own) && values.find(Key::Value(own)).is_some() => {
+                self.settle(word, own, &support, true);
+            }
             Some((print, class, choice)) => {
                 self.confirm(&choice);
                 self.settle(word, print, &support, true);
@@ -313,7 +321,9 @@ impl Tracer<'_> {
             }
             None => {
                 self.trace.words[word] = Reading { support, ..Reading::default() };
-                self.offer_merges(word);
+                if self.offer_merges(word) {
+                    return self.trace.words[word].offer(own);
+                }
                 // The PTX may have no merge here: the paths may belong to one instruction's sequence.
                 let known = earlier.iter().flat_map(|input| &self.trace.words[*input].prints);
                 let inherited: SmallVec<[Print; 4]> = known
@@ -338,7 +348,22 @@ impl Tracer<'_> {
         }
     }
 
-    fn offer_merges(&mut self, word: WordId) {
+    /// Where a sequence's result meets what its slow path returns, both are that result.
+    fn past_slow_path(&self, inputs: &[WordId]) -> Option<(Print, ClassId, Choice)> {
+        let is_returned = |input: &WordId| {
+            self.sass.producer(*input).is_some_and(|step| self.sass.steps[step].kind == Kind::Call)
+        };
+        let &[fast, slow] = inputs else { return None };
+        let fast =
+            if is_returned(&slow) { fast } else { Some(slow).filter(|_| is_returned(&fast))? };
+        let class = self.trace.words[fast].class?;
+        let is_sequence = |step: &StepId| self.nearby.ptx.steps[*step].kind == Kind::Divide;
+        let makers = &self.nearby.values.classes[class].steps;
+        makers.iter().any(is_sequence).then(|| (self.trace.print(fast), class, Choice::new()))
+    }
+
+    /// Returns whether a PTX merge has all of the word's inputs.
+    fn offer_merges(&mut self, word: WordId) -> bool {
         let values = self.nearby.values;
         let classes = |trace: &Trace, input: WordId| -> SmallVec<[ClassId; 4]> {
             trace.words[input].prints.iter().filter_map(|print| values.first_trip(*print)).collect()
@@ -349,8 +374,8 @@ impl Tracer<'_> {
                 hints => Some(classes(hints.as_ref()?.trace, input)),
             }
         });
-        for merge in self.guesser.merges(&inputs.collect::<SmallVec<[_; 4]>>()) {
-            self.trace.words[word].offer(values.prints[merge]);
-        }
+        let (merges, is_complete) = self.guesser.merges(&inputs.collect::<SmallVec<[_; 4]>>());
+        merges.iter().for_each(|merge| self.trace.words[word].offer(values.prints[*merge]));
+        is_complete
     }
 }

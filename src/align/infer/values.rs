@@ -39,6 +39,8 @@ pub struct Values {
     pub class_of: Vec<ClassId>,
     pub classes: Vec<Class>,
     by_key: FxHashMap<Key, ClassId>,
+    /// From the last value of a sequence to the result that it stands for.
+    endings: FxHashMap<Print, Print>,
     /// The classes from here on came from running loops further.
     first_of_later_trips: ClassId,
 }
@@ -138,6 +140,17 @@ impl Values {
         self.classes[class].steps.binary_search(&step).is_ok()
     }
 
+    /// The PTX's own print of a value.
+    pub fn canonical(&self, print: Print) -> Print {
+        let result = self.endings.get(&print).filter(|_| self.first_trip(print).is_none());
+        result.copied().unwrap_or(print)
+    }
+
+    /// Whether a value only occurs on the way to some instruction's result.
+    pub fn is_part(&self, class: ClassId) -> bool {
+        self.classes[class].words.is_empty()
+    }
+
     pub fn is_later_trip(&self, class: ClassId) -> bool {
         class >= self.first_of_later_trips
     }
@@ -191,7 +204,13 @@ impl Values {
 
     fn file_effect(&mut self, ptx: &Program, step: StepId, effect: &Effect) {
         let kind = ptx.steps[step].kind;
-        effect.marks.iter().for_each(|mark| self.file(Key::Value(*mark), Some(step), None));
+        effect
+            .marks
+            .iter()
+            .chain(&effect.parts)
+            .for_each(|mark| self.file(Key::Value(*mark), Some(step), None));
+        self.endings
+            .extend(effect.endings.iter().copied().filter(|(ending, _)| ending.is_telling()));
         if let Some(address) = effect.address {
             self.file(Key::Address(address), Some(step), None);
             self.file(Key::Shape(address.shape()), Some(step), None);

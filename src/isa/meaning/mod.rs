@@ -11,6 +11,7 @@ mod real;
 mod sass;
 mod sass_integer;
 mod sass_real;
+mod sequences;
 mod wide;
 
 use smallvec::SmallVec;
@@ -44,6 +45,10 @@ pub struct Effect {
     pub address: Option<Print>,
     /// What else identifies its work: a store's words, a branch's condition, a product on the way.
     pub marks: SmallVec<[Print; 2]>,
+    /// The values on the way to its result, where ptxas makes a known sequence of it.
+    pub parts: Vec<Print>,
+    /// What such a sequence ends in, where that is not the result itself, with the result.
+    pub endings: Vec<(Print, Print)>,
     /// A parameter or launch dimension that is read straight from its bank.
     pub given: Option<Print>,
     /// An operand's value is not in the text, like that of a literal in a constant bank.
@@ -71,10 +76,14 @@ impl Effect {
         self.marks.extend(words.zip(0..).map(mark));
     }
 
-    /// Marks a branch by its condition, whichever way round that is tested.
     fn branch(&mut self, condition: Print) {
-        self.marks.push(condition.either_way().hashed("branch"));
+        self.marks.push(branch_mark(condition));
     }
+}
+
+/// A branch is known by its condition, whichever way round that is tested.
+fn branch_mark(condition: Print) -> Print {
+    condition.either_way().hashed("branch")
 }
 
 /// The word that memory holds at an address, at any time and in any space.

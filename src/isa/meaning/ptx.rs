@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::names::parameter_at;
 use super::print::Test;
+use super::sequences::Sequence;
 use super::wide::Wide;
-use super::{Effect, Kind, Machine, Named, Print, memory};
+use super::{Effect, Kind, Machine, Named, Print, Space, memory};
 use crate::isa::{
     Address, Class, Function, Instruction, NumberKind, Operand, OperandKind, PtxType, result_count,
 };
@@ -68,6 +69,12 @@ pub fn effect(
         }
         _ if is_real => ptx.real(),
         _ => ptx.integer(),
+    }
+    if let (Kind::Load(Space::Local) | Kind::Store(Space::Local), Some(address)) =
+        (kind, ptx.effect.address)
+    {
+        Sequence(&mut ptx.effect.parts)
+            .indexing(address - Named::Frame.print(), machine.symbols.local_size);
     }
     ptx.effect
 }

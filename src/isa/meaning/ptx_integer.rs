@@ -2,6 +2,7 @@
 
 use super::print::Test;
 use super::ptx::Ptx;
+use super::sequences::Sequence;
 use super::wide::Wide;
 use super::{Named, Print};
 use crate::isa::NumberKind;
@@ -14,7 +15,7 @@ impl Ptx<'_> {
         let signed = self.source_type.kind == NumberKind::Signed;
         let word = |print| Wide::extend(print, false);
         let amount = |index: usize| self.source(index).low.as_shift(bits.max(32));
-        let smaller = if self.base == "min" { Print::TRUE } else { Print::ZERO };
+
         let value = match self.base {
             "add" | "addc" => return self.sum(a, b, false),
             "sub" | "subc" => return self.sum(a, b, true),
@@ -26,6 +27,14 @@ impl Ptx<'_> {
                 }
                 return self.sum(product, self.source(2), false);
             }
+            "div" | "rem" if bits == 32 && b.low.constant().is_none() => {
+                word(Sequence(&mut self.effect.parts).integer_division(
+                    a.low,
+                    b.low,
+                    signed,
+                    self.base == "div",
+                ))
+            }
             "div" | "rem" => {
                 let quotient = Wide::hashed(a.joined().mix(b.joined()), "quotient");
                 if self.base == "div" { quotient } else { Wide::hashed(quotient.low, "remainder") }
@@ -35,8 +44,7 @@ impl Ptx<'_> {
                 a.each(a.negated(), |own, negated| a.high.sign().select(negated, own))
             }
             "abs" => word(a.low.magnitude()),
-            "min" | "max" if bits == 64 => a.extreme(b, smaller),
-            "min" | "max" => word(a.low.extreme(b.low, smaller)),
+            "min" | "max" => self.extreme(a, b),
             "and" => a.each(b, |a, b| a & b),
             "or" => a.each(b, |a, b| a | b),
             "xor" => a.each(b, |a, b| a ^ b),
@@ -94,6 +102,22 @@ impl Ptx<'_> {
             _ => return,
         };
         self.set(0, value);
+    }
+
+    fn extreme(&mut self, a: Wide, b: Wide) -> Wide {
+        let (is_wide, is_min) = (self.source_type.bits == 64, self.base == "min");
+        let smaller = if is_min { Print::TRUE } else { Print::ZERO };
+        let result = if is_wide {
+            a.extreme(b, smaller)
+        } else {
+            Wide::extend(a.low.extreme(b.low, smaller), false)
+        };
+        for test in [Test::Less, Test::Greater] {
+            let ending = Sequence(&mut self.effect.parts).extreme(a, b, test, is_wide, is_min);
+            self.effect.endings.push((ending.low, result.low));
+            self.effect.endings.extend(is_wide.then_some((ending.high, result.high)));
+        }
+        result
     }
 
     fn product(&self, a: Wide, b: Wide) -> Wide {

@@ -3,6 +3,7 @@
 use super::Print;
 use super::ptx::Ptx;
 use super::real::{Format, Real};
+use super::sequences::{Sequence, upper_estimate};
 use super::wide::Wide;
 use crate::isa::{NumberKind, PtxType};
 
@@ -50,11 +51,36 @@ impl Ptx<'_> {
             "copysign" | "testp" => {}
             // These look at the upper word alone, and give only that.
             "rcp" | "rsqrt" if self.has("f64") && self.has("approx") && self.has("ftz") => {
-                let high =
-                    Real::from_bits(Wide::extend(self.source(0).high, false), Format::Single);
-                self.set(0, Wide::new(Print::ZERO, high.print().hashed(self.base)));
+                self.set(0, Wide::new(Print::ZERO, upper_estimate(self.source(0).high, self.base)));
             }
-            _ => self.set_lanes(Self::arithmetic),
+            "div" | "rcp" | "sqrt" if !self.has("approx") && !self.has("full") => {
+                let (a, b, format) = (self.source(0), self.source(1), format(self.source_type));
+                let mut sequence = Sequence(&mut self.effect.parts);
+                let result = match self.base {
+                    "div" => sequence.division(a, b, format),
+                    "rcp" => sequence.reciprocal(a, format),
+                    _ => sequence.root(a, format),
+                };
+                self.set(0, result.to_bits(format));
+            }
+            _ => {
+                self.set_lanes(Self::arithmetic);
+                self.scaled_approximation();
+            }
+        }
+    }
+
+    /// ptxas leaves the scaling out where it knows the operand's range.
+    fn scaled_approximation(&mut self) {
+        let (is_full, flushes) = (self.has("full"), self.has("ftz"));
+        let Some(&(.., result)) = self.effect.results.first() else { return };
+        if self.has("f32") && (is_full || self.has("approx")) {
+            let (a, b) = (self.lane(0, 0), self.lane(1, 0));
+            let ending =
+                Sequence(&mut self.effect.parts).approximation(self.base, a, b, is_full, flushes);
+            self.effect
+                .endings
+                .extend(ending.map(|ending| (ending.to_bits(Format::Single).low, result)));
         }
     }
 
@@ -73,12 +99,7 @@ impl Ptx<'_> {
                 (1..self.sources.len())
                     .fold(a, |so_far, index| so_far.extreme(source(index), smaller))
             }
-            "div" if self.has("approx") || self.has("full") => {
-                a.times_plus(source(1).apply("rcp"), Real::ZERO)
-            }
-            "div" => Real::hashed(a.print().mix(source(1).print()), "quotient"),
-            // An exact result is not the estimate that its sequence starts from.
-            name if !self.has("approx") => a.apply(name).apply("exact"),
+            "div" => a.times_plus(source(1).apply("rcp"), Real::ZERO),
             name => a.apply(name),
         }
     }
@@ -91,11 +112,11 @@ impl Ptx<'_> {
             (false, false) if to.bits == 64 => self.set(0, self.extended(0)),
             (false, false) => self
                 .set(0, Wide::extend(self.extended(0).low.extend(to.bits.into(), signed), signed)),
-            (false, true) => self.set(0, Wide::hashed(self.lane(0, 0).print(), "integer")),
+            (false, true) => self.set(0, self.lane(0, 0).to_integer()),
             (true, false) => {
                 let source = self.extended(0);
                 let operand = if from.bits == 64 { source.joined() } else { source.low };
-                self.set_lanes(|_, _| Real::hashed(operand, "real").converted(format(to)));
+                self.set_lanes(|_, _| Real::of_integer(operand, format(to)));
             }
             (true, true) if to.bits == 32 && self.modifiers.last() == Some(&"bf16") => {
                 self.set_word(0, self.source(0).low.shl(16))
@@ -109,7 +130,7 @@ impl Ptx<'_> {
                 let rounds =
                     ptx.modifiers.iter().any(|each| matches!(*each, "rni" | "rzi" | "rmi" | "rpi"));
                 match () {
-                    () if rounds => value.apply("round"),
+                    () if rounds => value.rounded(),
                     () if format(to) == format(from) => value,
                     () => value.converted(format(to)),
                 }

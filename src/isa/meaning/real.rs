@@ -114,6 +114,19 @@ impl Real {
         Real(smaller.select(Real::hashed(operands, "min").0, Real::hashed(operands, "max").0))
     }
 
+    /// Rounding twice changes nothing, so ptxas may merge a rounding into a conversion.
+    pub fn rounded(self) -> Real {
+        Real(self.0.map(|residue| residue & !0xf0f))
+    }
+
+    pub fn to_integer(self) -> Wide {
+        Wide::hashed(self.rounded().0, "integer")
+    }
+
+    pub fn of_integer(integer: Print, format: Format) -> Real {
+        Real::hashed(integer, "real").converted(format)
+    }
+
     /// The same number in another format.
     pub fn converted(self, to: Format) -> Real {
         self.apply(match to {

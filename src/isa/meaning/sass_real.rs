@@ -4,6 +4,7 @@ use super::Print;
 use super::print::Test;
 use super::real::{Format, Real, half_bits};
 use super::sass::Sass;
+use super::sequences::{needs_care, upper_estimate};
 use super::wide::Wide;
 use crate::isa::{Operand, OperandKind};
 
@@ -98,6 +99,7 @@ impl Sass<'_> {
                     self.test().map_or_else(unordered, |test| first.compare(test, second)),
                 );
             }
+            "CHK" => self.set_predicate(0, needs_care(first, self.real_source(1, format, 0))),
             "CMP" => {
                 let holds = self
                     .real_source(2, format, 0)
@@ -105,11 +107,12 @@ impl Sass<'_> {
                 self.set(holds.select(self.chosen(0), self.chosen(1)));
             }
             "UFU" if self.modifiers.first().is_some_and(|function| function.ends_with("64H")) => {
-                let high = self
-                    .sources
-                    .first()
-                    .map_or(Print::ZERO, |source| self.decode(source, Format::Single, 0).print());
-                self.set(high.hashed(if self.has("RCP64H") { "rcp" } else { "rsqrt" }));
+                let high =
+                    self.sources.first().map_or(Print::ZERO, |source| match self.number(source) {
+                        Some(value) => Wide::of(value.to_bits()).high,
+                        None => self.word(source, 0) ^ Print::of(u32::from(source.negated) << 31),
+                    });
+                self.set(upper_estimate(high, if self.has("RCP64H") { "rcp" } else { "rsqrt" }));
             }
             "UFU" => {
                 let function = self
@@ -184,10 +187,11 @@ impl Sass<'_> {
         let rounds =
             self.modifiers.iter().any(|each| matches!(*each, "FLOOR" | "CEIL" | "TRUNC" | "ROUND"));
         match self.base {
-            "I2F" | "I2FP" => self
-                .set_real(Real::hashed(self.converted_integer(), "real").converted(format), format),
+            "I2F" | "I2FP" => {
+                self.set_real(Real::of_integer(self.converted_integer(), format), format)
+            }
             "I2I" if !self.has("SAT") => self.set(self.converted_integer()),
-            "F2I" => self.set_pair(Wide::hashed(self.real_source(0, format, 0).print(), "integer")),
+            "F2I" => self.set_pair(self.real_source(0, format, 0).to_integer()),
             "F2FP" if self.modifiers.iter().any(|each| each.starts_with("PACK_AB")) => {
                 let half = |index| {
                     self.real_source(index, Format::Single, 0)
@@ -202,7 +206,7 @@ impl Sass<'_> {
                 let value = self.real_source(0, from, 0);
                 let value = match () {
                     () if from != format => value.converted(format),
-                    () if rounds || self.base == "FRND" => value.apply("round"),
+                    () if rounds || self.base == "FRND" => value.rounded(),
                     () => value,
                 };
                 self.set_real(value, format);
