@@ -29,7 +29,13 @@ impl Glue<'_> {
     fn served(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
         let own = &self.sass.steps[step];
         match own.kind {
-            Kind::Nop => None,
+            Kind::Nop => self.awaited(step, verdicts),
+            Kind::Fence => self.fenced(step, verdicts),
+            Kind::PredicateLogic if own.inputs.is_empty() => {
+                let first =
+                    self.edges.consumers[step].iter().find_map(|edge| verdicts[edge.step])?;
+                Some(Verdict { sure: false, ..first })
+            }
             Kind::Reconverge => self.branch_near(step, verdicts),
             _ if own.is_spill => self.maker(step, verdicts).or_else(|| self.reader(step, verdicts)),
             _ => self
@@ -38,6 +44,25 @@ impl Glue<'_> {
                 .or_else(|| self.reader(step, verdicts))
                 .or_else(|| self.maker(step, verdicts)),
         }
+    }
+
+    /// An idle instruction after a tensor instruction waits that out.
+    fn awaited(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let busy =
+            (0..step).rev().take(4).find(|other| self.sass.steps[*other].kind != Kind::Nop)?;
+        let verdict = verdicts[busy].filter(|_| self.sass.steps[busy].kind == Kind::Tensor)?;
+        Some(Verdict { sure: false, ..verdict })
+    }
+
+    /// A fence that the PTX lacks completes the one before it, or prepares what follows.
+    fn fenced(&self, step: StepId, verdicts: &[Option<Verdict>]) -> Option<Verdict> {
+        let before =
+            step.checked_sub(1).filter(|other| self.sass.steps[*other].kind == Kind::Fence);
+        let after = (step + 1..verdicts.len())
+            .take(4)
+            .filter(|other| self.sass.steps[*other].kind.is_anchored());
+        let served = before.into_iter().chain(after).find_map(|other| verdicts[other])?;
+        Some(Verdict { sure: false, ..served })
     }
 
     /// The step that made the value being moved.

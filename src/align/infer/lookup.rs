@@ -173,11 +173,13 @@ impl Lookup<'_> {
             (self.nearby.ptx, &self.nearby.values.classes[class], self.kind());
         members.steps.iter().take(16).any(|step| {
             let theirs = ptx.steps[*step].kind;
-            (theirs == kind || (kind, theirs) == (Kind::RealAdd, Kind::Convert))
-                && kind != Kind::Add
-                && ptx
-                    .operands(*step)
-                    .any(|word| members.words.iter().take(16).any(|member| *member == word))
+            // The high words of a comparison may be known to be equal.
+            (kind, theirs) == (Kind::Compare, Kind::Compare)
+                || (theirs == kind || (kind, theirs) == (Kind::RealAdd, Kind::Convert))
+                    && kind != Kind::Add
+                    && ptx
+                        .operands(*step)
+                        .any(|word| members.words.iter().take(16).any(|member| *member == word))
         })
     }
 }

@@ -37,7 +37,7 @@ use values::Values;
 
 use super::{Fate, Link, Method};
 use crate::isa::meaning::{Kind, Symbols};
-use crate::isa::{BankLayout, Function};
+use crate::isa::{BankLayout, Function, Transfer};
 
 /// A second round is run when more than one step in this many stays unexplained.
 const TOLERATED: usize = 8;
@@ -67,7 +67,12 @@ pub fn infer(
 ) -> (Inference, Vec<Vec<Fate>>) {
     let symbols = Symbols::of(&functions[0], listing);
     let bank = listing.arch.or(functions[0].arch).and_then(BankLayout::of);
-    let ptx = lower::lower(functions.iter().map(Arc::as_ref).collect(), &symbols, None, true);
+    let ptx = lower::lower(
+        functions.iter().map(Arc::as_ref).collect(),
+        &symbols,
+        None,
+        !calls_leave(&functions[0], listing),
+    );
     let sass = lower::lower(vec![listing], &symbols, bank, functions.len() > 1);
     let values = Values::of(&ptx, &sass);
     let (nearby, edges) = (Nearby::new(&ptx, &values), Edges::of(&sass));
@@ -94,6 +99,16 @@ pub fn infer(
     correct(&mut inference);
     let fates = fates::explain(&sass, &nearby, &trace, &inference);
     (inference, fates)
+}
+
+/// Whether the callees were compiled on their own, as with `-G` or `-rdc`.
+fn calls_leave(ptx: &Function, sass: &Function) -> bool {
+    let outside = |function: &Function| {
+        let calls =
+            function.instructions.iter().filter(|each| each.opcode.transfer == Transfer::Call);
+        calls.filter(|call| function.local_targets(call).next().is_none()).count()
+    };
+    outside(sass) >= outside(ptx)
 }
 
 /// Traces and chooses, and where much stays unexplained, does so again with what was learned.

@@ -14,6 +14,7 @@ pub fn owner(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
     let owner = guarding_sequence(chooser, step)
         .or_else(|| emulated(chooser, step))
         .or_else(|| tested_logic(chooser, step, label))
+        .or_else(|| branch_test(chooser, step, label))
         .or_else(|| first_of_equals(chooser, step, label))
         .or_else(|| first_served(chooser, step, label))
         .unwrap_or(label);
@@ -35,6 +36,15 @@ pub fn first_sequence(chooser: &Chooser, step: StepId) -> Option<StepId> {
         .map(|(_, theirs)| theirs)
         .filter(|theirs| values.has(class, *theirs))
         .min()
+}
+
+/// A comparison that ptxas rewrote, as when it unrolls a loop, is still that of its branch.
+fn branch_test(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
+    let ptx = chooser.nearby.ptx;
+    let is_lent =
+        chooser.sass.steps[step].kind == Kind::Compare && ptx.steps[label].kind == Kind::Branch;
+    let test = ptx.producer(ptx.steps[label].guard.filter(|_| is_lent)?.0)?;
+    (ptx.steps[test].kind == Kind::Compare).then_some(test)
 }
 
 /// A bit operation that keeps its result tests it only in passing.

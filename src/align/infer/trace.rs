@@ -156,7 +156,8 @@ impl Tracer<'_> {
         let mut readings = operands.iter().map(|word| &self.trace.words[*word]);
         let is_blind = effect.is_blind || readings.clone().any(|reading| reading.is_hidden);
         let is_computed = !is_blind && readings.all(|reading| reading.is_computed);
-        let is_given = kind == Kind::Copy || kind == Kind::Constant && operands.is_empty();
+        let is_given = kind == Kind::Copy
+            || matches!(kind, Kind::Constant | Kind::PredicateLogic) && operands.is_empty();
         let given = effect.given.and_then(|print| self.nearby.values.first_trip(print));
         let is_whole = is_telling && !value.is_some_and(|class| self.nearby.values.is_part(class));
         let support =

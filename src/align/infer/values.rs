@@ -39,7 +39,7 @@ pub struct Values {
     pub class_of: Vec<ClassId>,
     pub classes: Vec<Class>,
     by_key: FxHashMap<Key, ClassId>,
-    /// From the last value of a sequence to the result that it stands for.
+    /// From a value inside a sequence to the one that it stands for.
     endings: FxHashMap<Print, Print>,
     /// The classes from here on came from running loops further.
     first_of_later_trips: ClassId,
@@ -209,8 +209,9 @@ impl Values {
             .iter()
             .chain(&effect.parts)
             .for_each(|mark| self.file(Key::Value(*mark), Some(step), None));
-        self.endings
-            .extend(effect.endings.iter().copied().filter(|(ending, _)| ending.is_telling()));
+        self.endings.extend(
+            effect.endings.iter().copied().filter(|(ending, _)| ending.constant().is_none()),
+        );
         if let Some(address) = effect.address {
             self.file(Key::Address(address), Some(step), None);
             self.file(Key::Shape(address.shape()), Some(step), None);

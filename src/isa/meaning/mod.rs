@@ -47,7 +47,7 @@ pub struct Effect {
     pub marks: SmallVec<[Print; 2]>,
     /// The values on the way to its result, where ptxas makes a known sequence of it.
     pub parts: Vec<Print>,
-    /// What such a sequence ends in, where that is not the result itself, with the result.
+    /// Those of them that stand for an operand or the result, each with what it stands for.
     pub endings: Vec<(Print, Print)>,
     /// A parameter or launch dimension that is read straight from its bank.
     pub given: Option<Print>,

@@ -71,6 +71,7 @@ pub struct Symbols {
     /// Bytes of local variables; the frame beyond them holds spills.
     pub local_size: u32,
     most_threads: Option<u32>,
+    pub(super) multiplies_halves: bool,
 }
 
 impl Symbols {
@@ -82,6 +83,7 @@ impl Symbols {
         };
         let mut symbols = Symbols {
             most_threads: ptx.most_threads.filter(|most| *most > 0),
+            multiplies_halves: sass.arch.is_some_and(|arch| (50..70).contains(&arch.number)),
             ..Symbols::default()
         };
         let parameters = ptx

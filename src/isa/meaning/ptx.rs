@@ -73,8 +73,7 @@ pub fn effect(
     if let (Kind::Load(Space::Local) | Kind::Store(Space::Local), Some(address)) =
         (kind, ptx.effect.address)
     {
-        Sequence(&mut ptx.effect.parts)
-            .indexing(address - Named::Frame.print(), machine.symbols.local_size);
+        ptx.sequence().indexing(address - Named::Frame.print(), machine.symbols.local_size);
     }
     ptx.effect
 }
@@ -86,6 +85,13 @@ impl Ptx<'_> {
 
     pub fn test(&self) -> Option<Test> {
         Test::named(self.modifiers.first()?)
+    }
+
+    pub fn sequence(&mut self) -> Sequence<'_> {
+        Sequence {
+            effect: &mut self.effect,
+            multiplies_halves: self.machine.symbols.multiplies_halves,
+        }
     }
 
     pub fn read(&self, register: crate::isa::Register, word: usize) -> Print {
@@ -234,7 +240,14 @@ impl Ptx<'_> {
         let address = self.source(0).low;
         self.effect.address = Some(address);
         match self.base {
-            "cp" => self.effect.store(address, [self.source(1).low].into_iter()),
+            "cp" => {
+                self.effect.store(address, [self.source(1).low].into_iter());
+                // A size that is all or nothing becomes a predicate.
+                let is_empty = self.source(3).low.compare(Test::Equal, Print::ZERO);
+                if is_empty.constant().is_none() {
+                    self.sequence().test(is_empty);
+                }
+            }
             "atom" | "red" => {
                 self.effect.store(address, [self.source(1).low].into_iter());
                 self.set(0, Wide::hashed(address, "atomic"));

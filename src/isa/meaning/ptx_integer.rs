@@ -2,7 +2,7 @@
 
 use super::print::Test;
 use super::ptx::Ptx;
-use super::sequences::Sequence;
+
 use super::wide::Wide;
 use super::{Named, Print};
 use crate::isa::NumberKind;
@@ -19,21 +19,17 @@ impl Ptx<'_> {
         let value = match self.base {
             "add" | "addc" => return self.sum(a, b, false),
             "sub" | "subc" => return self.sum(a, b, true),
-            "mul" | "mul24" => self.product(a, b),
+            "mul" | "mul24" => self.product(a, b, Wide::default()),
             "mad" | "madc" | "mad24" => {
-                let product = self.product(a, b);
+                let product = self.product(a, b, self.source(2));
                 if self.has("wide") {
                     self.effect.marks.extend([product.low, product.high]);
                 }
                 return self.sum(product, self.source(2), false);
             }
             "div" | "rem" if bits == 32 && b.low.constant().is_none() => {
-                word(Sequence(&mut self.effect.parts).integer_division(
-                    a.low,
-                    b.low,
-                    signed,
-                    self.base == "div",
-                ))
+                let is_quotient = self.base == "div";
+                word(self.sequence().integer_division(a.low, b.low, signed, is_quotient))
             }
             "div" | "rem" => {
                 let quotient = Wide::hashed(a.joined().mix(b.joined()), "quotient");
@@ -93,11 +89,11 @@ impl Ptx<'_> {
             }
             "set" | "setp" => {
                 let Some(test) = self.test() else { return };
-                return self.compared(if bits == 64 {
-                    a.compare(test, b)
-                } else {
-                    a.low.compare(test, b.low)
-                });
+                let low = a.low.compare(test, b.low);
+                if bits == 64 && low.constant().is_none() {
+                    self.sequence().test(low);
+                }
+                return self.compared(if bits == 64 { a.compare(test, b) } else { low });
             }
             _ => return,
         };
@@ -112,15 +108,20 @@ impl Ptx<'_> {
         } else {
             Wide::extend(a.low.extreme(b.low, smaller), false)
         };
-        for test in [Test::Less, Test::Greater] {
-            let ending = Sequence(&mut self.effect.parts).extreme(a, b, test, is_wide, is_min);
-            self.effect.endings.push((ending.low, result.low));
-            self.effect.endings.extend(is_wide.then_some((ending.high, result.high)));
-        }
+        self.sequence().extreme([a, b], result, is_wide, is_min);
         result
     }
 
-    fn product(&self, a: Wide, b: Wide) -> Wide {
+    /// `addend` only shapes the steps on the way.
+    fn product(&mut self, a: Wide, b: Wide, addend: Wide) -> Wide {
+        let (bits, is_high, is_wide) = (self.source_type.bits, self.has("hi"), self.has("wide"));
+        let mut sequence = self.sequence();
+        match bits {
+            64 if !is_high => sequence.long_product(a, b, addend),
+            32 if is_high || is_wide => _ = sequence.high_product(a.low, b.low, Print::ZERO),
+            32 => _ = sequence.product(a.low, b.low, addend.low),
+            _ => {}
+        }
         match self.source_type.bits {
             _ if !self.has("hi") => a.times(b),
             64 => {

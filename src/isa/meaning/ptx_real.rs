@@ -3,7 +3,7 @@
 use super::Print;
 use super::ptx::Ptx;
 use super::real::{Format, Real};
-use super::sequences::{Sequence, upper_estimate};
+use super::sequences::upper_estimate;
 use super::wide::Wide;
 use crate::isa::{NumberKind, PtxType};
 
@@ -55,8 +55,9 @@ impl Ptx<'_> {
             }
             "div" | "rcp" | "sqrt" if !self.has("approx") && !self.has("full") => {
                 let (a, b, format) = (self.source(0), self.source(1), format(self.source_type));
-                let mut sequence = Sequence(&mut self.effect.parts);
-                let result = match self.base {
+                let base = self.base;
+                let mut sequence = self.sequence();
+                let result = match base {
                     "div" => sequence.division(a, b, format),
                     "rcp" => sequence.reciprocal(a, format),
                     _ => sequence.root(a, format),
@@ -65,22 +66,12 @@ impl Ptx<'_> {
             }
             _ => {
                 self.set_lanes(Self::arithmetic);
-                self.scaled_approximation();
+                let (base, is_full, flushes) = (self.base, self.has("full"), self.has("ftz"));
+                if self.has("f32") && (is_full || self.has("approx")) {
+                    let operands = [0, 1].map(|index| self.lane(index, 0));
+                    self.sequence().approximation(base, operands, is_full, flushes);
+                }
             }
-        }
-    }
-
-    /// ptxas leaves the scaling out where it knows the operand's range.
-    fn scaled_approximation(&mut self) {
-        let (is_full, flushes) = (self.has("full"), self.has("ftz"));
-        let Some(&(.., result)) = self.effect.results.first() else { return };
-        if self.has("f32") && (is_full || self.has("approx")) {
-            let (a, b) = (self.lane(0, 0), self.lane(1, 0));
-            let ending =
-                Sequence(&mut self.effect.parts).approximation(self.base, a, b, is_full, flushes);
-            self.effect
-                .endings
-                .extend(ending.map(|ending| (ending.to_bits(Format::Single).low, result)));
         }
     }
 

@@ -4,10 +4,14 @@
 use super::print::Test;
 use super::real::{Format, Real};
 use super::wide::Wide;
-use super::{Print, branch_mark};
+use super::{Effect, Print, branch_mark};
 
 /// Collects the values on the way to a result.
-pub(super) struct Sequence<'a>(pub &'a mut Vec<Print>);
+pub(super) struct Sequence<'a> {
+    pub effect: &'a mut Effect,
+    /// Before sm_70, products are put together from 16-bit halves.
+    pub multiplies_halves: bool,
+}
 
 /// What `FCHK` makes of its operands.
 pub(super) fn needs_care(dividend: Real, divisor: Real) -> Print {
@@ -31,12 +35,12 @@ pub(super) fn upper_estimate(high: Print, name: &str) -> Print {
 
 impl Sequence<'_> {
     fn step(&mut self, value: Print) -> Print {
-        self.0.push(value);
+        self.effect.parts.push(value);
         value
     }
 
-    fn test(&mut self, holds: Print) -> Print {
-        self.0.extend([holds, !holds]);
+    pub fn test(&mut self, holds: Print) -> Print {
+        self.effect.parts.extend([holds, !holds]);
         holds
     }
 
@@ -57,6 +61,43 @@ impl Sequence<'_> {
         value
     }
 
+    /// The low word of `a * b + c`.
+    pub fn product(&mut self, a: Print, b: Print, c: Print) -> Print {
+        if self.multiplies_halves {
+            let low = |word: Print| word.extend(16, false);
+            let merged = |a: Print, b: Print| (low(a) * b.shr(16)).pack(b);
+            self.effect.parts.extend([
+                low(a) * low(b) + c,
+                merged(a, b),
+                merged(b, a),
+                a * low(b) + c,
+            ]);
+        }
+        a * b + c
+    }
+
+    /// The high word of the unsigned `a * b`, plus `c`.
+    pub fn high_product(&mut self, a: Print, b: Print, c: Print) -> Print {
+        for (a, b) in [(a, b), (b, a)].into_iter().filter(|_| self.multiplies_halves) {
+            let [a0, a1, b0, b1] = [a.extend(16, false), a.shr(16), b.extend(16, false), b.shr(16)];
+            self.effect.parts.extend([a0 * b0, a0 * b1, a1 * b1 + c, a1 * b0 + (a0 * b0).shr(16)]);
+        }
+        Wide::extend(a, false).times(Wide::extend(b, false)).high + c
+    }
+
+    /// A 64-bit `a * b + c` from three products of words.
+    pub fn long_product(&mut self, a: Wide, b: Wide, c: Wide) {
+        let crossed =
+            [self.product(a.high, b.low, Print::ZERO), self.product(a.low, b.high, Print::ZERO)];
+        let low = Wide::new(
+            self.product(a.low, b.low, Print::ZERO),
+            self.high_product(a.low, b.low, Print::ZERO),
+        );
+        let parts =
+            [crossed[0], crossed[1], crossed[0] + crossed[1], low.low, low.high, low.plus(c).high];
+        self.effect.parts.extend(parts.into_iter().filter(|part| part.is_telling()));
+    }
+
     /// The quotient or the remainder of 32-bit integers.
     pub fn integer_division(
         &mut self,
@@ -71,13 +112,13 @@ impl Sequence<'_> {
         let estimate = self.step(real.apply("rcp").to_bits(Format::Single).low);
         let scaled = self.step(estimate + Print::of(0xfff_fffe));
         let inverse = self.step(single(scaled).to_integer().low);
-        let high = |a, b| Wide::extend(a, false).times(Wide::extend(b, false)).high;
-        self.0.extend([-divisor, -inverse, inverse * divisor]);
-        let error = self.step(-inverse * divisor);
-        let inverse = self.step(inverse + high(inverse, error));
-        let mut quotient = self.step(high(inverse, dividend));
-        self.step(-quotient);
-        let mut rest = self.step(dividend - quotient * divisor);
+        let product = self.product(inverse, divisor, Print::ZERO);
+        let refined = self.high_product(inverse, -product, inverse);
+        let mut quotient = self.high_product(refined, dividend, Print::ZERO);
+        let mut rest = self.product(-quotient, divisor, dividend);
+        self.effect
+            .parts
+            .extend([-divisor, -inverse, product, -product, refined, quotient, -quotient, rest]);
         for _ in 0..2 {
             let is_short = self.test(rest.compare(Test::GreaterOrEqual, divisor));
             rest = self.guarded(is_short, rest - divisor, rest);
@@ -169,24 +210,19 @@ impl Sequence<'_> {
         rest.times_plus(halved, root)
     }
 
-    /// Multiplies by `factor` where `guard` holds.
-    fn scaled(&mut self, value: Real, guard: Print, factor: Real) -> Real {
-        let bits = |value: Real| value.to_bits(Format::Single).low;
-        single(self.guarded(guard, bits(value.times_plus(factor, Real::ZERO)), bits(value)))
+    /// A correction under a guard, after which a value still stands for itself.
+    fn corrected(&mut self, value: Real, guard: Print, corrected: Real) {
+        let [value, corrected] = [value, corrected].map(|each| each.to_bits(Format::Single).low);
+        let ending = self.guarded(guard, corrected, value);
+        self.effect.endings.push((ending, value));
     }
 
-    /// An approximate function with its operand scaled into the range of `MUFU`, and its result
-    /// scaled back. `b` is the divisor of `div`.
-    pub fn approximation(
-        &mut self,
-        name: &str,
-        mut a: Real,
-        mut b: Real,
-        is_full: bool,
-        flushes: bool,
-    ) -> Option<Real> {
+    /// An approximate function has its operands scaled into the range of `MUFU`, and its result
+    /// scaled back, unless ptxas knows their range. `b` is the divisor of `div`.
+    pub fn approximation(&mut self, name: &str, [a, b]: [Real; 2], is_full: bool, flushes: bool) {
         let format = Format::Single;
         let power = |exponent: i32| number(2f64.powi(exponent), format);
+        let times = |a: Real, b: Real| a.times_plus(b, Real::ZERO);
         let is_tiny = |value: Real| value.absolute().compare(Test::Less, power(-126));
         if name == "div" {
             let huge =
@@ -195,38 +231,44 @@ impl Sequence<'_> {
                 huge.into_iter().chain((!flushes).then(|| (is_tiny(b), power(24))))
             {
                 self.test(guard);
-                [a, b] = [a, b].map(|value| self.scaled(value, guard, factor));
+                [a, b]
+                    .into_iter()
+                    .for_each(|value| self.corrected(value, guard, times(value, factor)));
             }
-            let inverse = self.real(b.apply("rcp"), format);
-            return Some(self.real(a.times_plus(inverse, Real::ZERO), format));
+            self.real(b.apply("rcp"), format);
+            return;
         }
-        let (guard, factor) = match name {
-            _ if flushes => return None,
-            "ex2" => (a.compare(Test::Less, number(-126.0, format)), power(-1)),
-            "lg2" | "rsqrt" | "sqrt" => (is_tiny(a), power(24)),
-            _ => return None,
+        let result = a.apply(name);
+        let (guard, factor, restored) = match name {
+            _ if flushes => return,
+            "ex2" => {
+                (a.compare(Test::Less, number(-126.0, format)), power(-1), times(result, result))
+            }
+            "lg2" => (is_tiny(a), power(24), result.plus(number(-24.0, format))),
+            "rsqrt" => (is_tiny(a), power(24), times(result, power(12))),
+            "sqrt" => (is_tiny(a), power(24), times(result, power(-12))),
+            _ => return,
         };
         self.test(guard);
-        let result = self.scaled(a, guard, factor).apply(name);
-        self.real(result, format);
-        Some(match name {
-            "ex2" => self.scaled(result, guard, result),
-            "lg2" => {
-                let lowered = result.plus(number(-24.0, format));
-                single(self.guarded(guard, lowered.to_bits(format).low, result.to_bits(format).low))
-            }
-            _ => self.scaled(result, guard, power(if name == "sqrt" { -12 } else { 12 })),
-        })
+        self.corrected(a, guard, times(a, factor));
+        self.corrected(result, guard, restored);
     }
 
-    /// A minimum or maximum as a comparison by `test` and a selection.
-    pub fn extreme(&mut self, a: Wide, b: Wide, test: Test, is_wide: bool, smaller: bool) -> Wide {
-        let low = self.test(a.low.compare(test, b.low));
-        let holds = if is_wide { self.test(a.compare(test, b)) } else { low };
-        let takes_first = if smaller == (test == Test::Less) { holds } else { !holds };
-        let chosen = a.each(b, |a, b| takes_first.select(a, b));
-        self.0.extend([chosen.low, chosen.high]);
-        chosen
+    /// A minimum or maximum as a comparison and a selection.
+    pub fn extreme(&mut self, [a, b]: [Wide; 2], result: Wide, is_wide: bool, smaller: bool) {
+        for test in [Test::Less, Test::Greater] {
+            let low = self.test(a.low.compare(test, b.low));
+            let holds = if is_wide { self.test(a.compare(test, b)) } else { low };
+            let takes_first = if smaller == (test == Test::Less) { holds } else { !holds };
+            let chosen = a.each(b, |a, b| takes_first.select(a, b));
+            for (chosen, result) in [(chosen.low, result.low), (chosen.high, result.high)]
+                .into_iter()
+                .filter(|(chosen, _)| chosen.is_telling())
+            {
+                self.step(chosen);
+                self.effect.endings.push((chosen, result));
+            }
+        }
     }
 
     /// A small local array is kept in registers, and indexed by comparing with each offset.
