@@ -65,11 +65,15 @@ impl Banks {
             let all = alike.flat_map(|guess| {
                 constants_of(nearby, guess).into_iter().map(move |constant| (guess, constant))
             });
-            all.take(if is_settled { 0 } else { 32 }).find_map(|(guess, constant)| {
-                attempt(constant).filter(|(_, trial)| {
-                    trial.value.is_some_and(|class| nearby.values.has(class, guess))
-                })
-            })
+            let mut fitting =
+                all.take(if is_settled { 0 } else { 32 }).filter_map(|(guess, constant)| {
+                    attempt(constant).filter(|(_, trial)| {
+                        trial.value.is_some_and(|class| nearby.values.has(class, guess))
+                    })
+                });
+            let (constant, first) = fitting.next()?;
+            let is_ambiguous = fitting.any(|(_, other)| other.value != first.value);
+            Some((constant, Trial { is_ambiguous, ..first }))
         })?;
         match known.iter_mut().find(|(each, _)| *each == constant) {
             Some((_, count)) => *count += 1,

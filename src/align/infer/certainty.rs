@@ -12,7 +12,7 @@ use crate::isa::meaning::{Affinity, Kind};
 const LEAD_OF_EQUAL_VALUE: f32 = 2.5;
 const LEAD_OF_STRUCTURE: f32 = 5.0;
 const LEAD_OF_GUESS: f32 = 10.0;
-/// By then, other operands have usually borne a guess out.
+/// So many steps with other operands have usually borne a guess out.
 const REACH_OF_DOUBT: u8 = 4;
 
 pub fn judge(
@@ -31,9 +31,16 @@ pub fn judge(
                 .filter(|_| evidence.sequence.is_some() || sass.steps[step].kind.is_anchored()));
         value.is_some_and(|class| values.has(class, label))
     };
+    // A step of a sequence may have been taken over by another instruction.
+    let is_carried_on = |step: StepId, label: StepId| {
+        let consumers = &edges.consumers[step];
+        !trace.steps[step].value.is_some_and(|class| values.is_part(class))
+            || consumers.is_empty()
+            || consumers.iter().any(|edge| choices.labels[edge.step] == Some(label))
+    };
     let verdict = |step: StepId| {
         let label = choices.labels[step]?;
-        let is_ahead = choices.margins[step] >= LEAD_OF_EQUAL_VALUE;
+        let is_ahead = choices.margins[step] >= LEAD_OF_EQUAL_VALUE && is_carried_on(step, label);
         Some(Verdict {
             label,
             sure: is_equal(step, label)
@@ -49,7 +56,12 @@ pub fn judge(
         let is_same = |edge: &Edge| choices.labels[edge.step] == Some(label) && is_sure(edge);
         let (producers, consumers) = (&edges.producers[step], &edges.consumers[step]);
         let kind = sass.steps[step].kind;
-        let is_piece = !consumers.is_empty() && consumers.iter().all(is_same)
+        // What cannot be explained drifts to the store that it ends in.
+        let is_sink = |edge: &Edge| {
+            matches!(ptx.steps[label].kind, Kind::Store(_)) && sass.steps[edge.step].kind.is_pure()
+        };
+        let is_piece = !consumers.is_empty()
+            && consumers.iter().all(|edge| is_same(edge) && !is_sink(edge))
             || producers.iter().any(|edge| {
                 sass.is_flag(edge.word) && is_same(edge) && ptx.steps[label].kind != Kind::Compare
             });
@@ -88,12 +100,15 @@ fn withdraw(
             && (evidence.is_partial && evidence.shape.is_none()
                 || choices.margins[step] < LEAD_OF_GUESS)
             && sass.steps[step].guard.is_none_or(|_| sass.steps[step].kind.is_anchored());
-        let inherited = edges.producers[step]
+        let operands = edges.producers[step]
             .iter()
-            .filter(|edge| !edge.is_guard)
-            .map(|edge| doubts[edge.step].saturating_sub(1))
-            .max();
-        doubts[step] = if is_shaky { REACH_OF_DOUBT } else { inherited.unwrap_or(0) };
+            .filter(|edge| !edge.is_guard && !trace.steps[edge.step].is_given);
+        let inherited = operands.clone().map(|edge| doubts[edge.step]).max().unwrap_or(0);
+        let is_borne_out = operands.count() > 1 || sass.steps[step].kind.is_anchored();
+        doubts[step] = match is_shaky || evidence.is_ambiguous {
+            true => REACH_OF_DOUBT,
+            false => inherited.saturating_sub(is_borne_out.into()),
+        };
         if let Some(verdict) = verdicts[step].as_mut().filter(|_| doubts[step] > 0) {
             verdict.sure = false;
         }

@@ -28,6 +28,8 @@ pub struct Evidence {
     pub guesses: SmallVec<[StepId; 4]>,
     /// Its operands are known and its result is no PTX value, so it is part of a longer sequence.
     pub is_partial: bool,
+    /// Another value for its hidden constant would have made it another PTX step.
+    pub is_ambiguous: bool,
     /// Its result is a constant or a parameter.
     pub is_given: bool,
 }

@@ -28,6 +28,8 @@ pub struct Trial {
     pub strength: Strength,
     pub value: Option<ClassId>,
     pub address: Option<ClassId>,
+    /// It is one of several that fit.
+    pub is_ambiguous: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -139,7 +141,7 @@ impl Lookup<'_> {
         let address =
             effect.address.and_then(|address| self.class(Key::Address(address), Affinity::Same));
         let strength = if address.is_some() { strength.max(Strength::Address) } else { strength };
-        Trial { choice, effect, strength, value, address }
+        Trial { choice, effect, strength, value, address, is_ambiguous: false }
     }
 
     fn find(&self, print: Print, is_flag: bool, given: &[Print]) -> (Strength, Option<ClassId>) {

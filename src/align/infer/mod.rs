@@ -65,14 +65,11 @@ pub fn infer(
     listing: &Function,
     correct: impl FnOnce(&mut Inference),
 ) -> (Inference, Vec<Vec<Fate>>) {
-    let symbols = Symbols::of(&functions[0], listing);
+    let follows_calls = !calls_leave(&functions[0], listing);
+    let symbols = Symbols::of(if follows_calls { functions } else { &functions[..1] }, listing);
     let bank = listing.arch.or(functions[0].arch).and_then(BankLayout::of);
-    let ptx = lower::lower(
-        functions.iter().map(Arc::as_ref).collect(),
-        &symbols,
-        None,
-        !calls_leave(&functions[0], listing),
-    );
+    let ptx =
+        lower::lower(functions.iter().map(Arc::as_ref).collect(), &symbols, None, follows_calls);
     let sass = lower::lower(vec![listing], &symbols, bank, functions.len() > 1);
     let values = Values::of(&ptx, &sass);
     let (nearby, edges) = (Nearby::new(&ptx, &values), Edges::of(&sass));

@@ -134,7 +134,8 @@ impl Tracer<'_> {
         let blind = lookup.best_trial();
         let slot = blind.effect.hidden.filter(|_| kind.is_pure() && kind > Kind::Constant);
         let revealed = slot.and_then(|slot| self.banks.reveal(lookup, slot, &self.guesser));
-        let Trial { choice, effect, strength, value, address } = revealed.unwrap_or(blind);
+        let Trial { choice, effect, strength, value, address, is_ambiguous } =
+            revealed.unwrap_or(blind);
         let is_telling = strength >= Strength::LaterTrip;
         let address = address.or_else(|| lookup.fragment(&effect));
         let outputs = sass.steps[step].outputs.clone();
@@ -181,6 +182,7 @@ impl Tracer<'_> {
             shape,
             is_partial,
             is_given,
+            is_ambiguous,
             ..Evidence::default()
         };
         if matches!(kind, Kind::Store(_)) {

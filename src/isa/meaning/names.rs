@@ -1,5 +1,7 @@
 //! The values that both languages can name: thread indices, parameters and variables.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Print;
@@ -75,7 +77,9 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn of(ptx: &Function, sass: &Function) -> Self {
+    /// `functions` is the PTX function, then its callees.
+    pub fn of(functions: &[Arc<Function>], sass: &Function) -> Self {
+        let ptx = &functions[0];
         // From sm_90 a shared address has the block's rank on top, after a reserved kilobyte.
         let base = match sass.text.contains("SR_CgaCtaId") {
             true => Named::Special("cluster_ctarank").print().shl(24) + Print::of(0x400),
@@ -92,7 +96,9 @@ impl Symbols {
             .map(|each| (each.name.clone(), Print::of(PARAMETERS.wrapping_add(each.offset))));
         symbols.addresses.extend(parameters);
         let mut shared_size = 0u32;
-        for variable in &ptx.variables {
+        for (ptx, variable) in
+            functions.iter().flat_map(|ptx| ptx.variables.iter().map(move |each| (ptx, each)))
+        {
             let (base, size) = match ptx.str(variable.space) {
                 ".shared" => (base, &mut shared_size),
                 ".local" => (Named::Frame.print(), &mut symbols.local_size),

@@ -25,8 +25,8 @@ impl Ptx<'_> {
 
     fn set_lanes(&mut self, lane: impl Fn(&Self, u8) -> Real) {
         let format = format(self.result_type);
-        let first = lane(self, 0).to_bits(format);
-        let second = || lane(self, 1).to_bits(format).low;
+        let bits = |index| lane(self, index).saturated(self.has("sat")).to_bits(format);
+        let (first, second) = (bits(0), || bits(1).low);
         let value = match (self.result_type.lanes, format) {
             (1, _) => first,
             (_, Format::Half) => Wide::extend(first.low.pack(second()), false),

@@ -119,6 +119,11 @@ impl Real {
         Real(self.0.map(|residue| residue & !0xf0f))
     }
 
+    /// Like rounding, it can be merged into the instruction before.
+    pub fn saturated(self, saturates: bool) -> Real {
+        if saturates { Real(self.0.map(|residue| residue & !0xf0f0)) } else { self }
+    }
+
     pub fn to_integer(self) -> Wide {
         Wide::hashed(self.rounded().0, "integer")
     }

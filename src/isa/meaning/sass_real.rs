@@ -148,7 +148,9 @@ impl Sass<'_> {
                 self.set(half(3).pack(half(2)));
             }
             "ADD" | "MUL" | "FMA" | "MNMX" => {
-                let lane = |lane| self.arithmetic(name, format, lane).to_bits(format);
+                let lane = |lane| {
+                    self.arithmetic(name, format, lane).saturated(self.has("SAT")).to_bits(format)
+                };
                 match format {
                     Format::Half => self.set(lane(0).low.pack(lane(1).low)),
                     _ if self.base.ends_with('2') => {
@@ -209,7 +211,7 @@ impl Sass<'_> {
                     () if rounds || self.base == "FRND" => value.rounded(),
                     () => value,
                 };
-                self.set_real(value, format);
+                self.set_real(value.saturated(self.has("SAT")), format);
             }
             _ => {}
         }
