@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use rayon::prelude::*;
-use regex::RegexSet;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::Reporter;
@@ -147,35 +147,36 @@ impl Filter {
     ) -> Option<Vec<(u32, u32)>> {
         let (labels, comparisons) = (notes.labels(index, cancel), index.comparisons());
         let labels = &**labels;
-        let pattern = Pattern::parse(&self.text, CaseMatching::Smart, Normalization::Smart);
-        let words = pattern.atoms.iter().filter(|atom| !atom.negative);
-        let words =
-            words.map(|atom| format!("(?i){}", regex::escape(&atom.needle_text().to_string())));
-        let words = RegexSet::new(words).ok();
-        let scratch = || (Matcher::new(Config::DEFAULT), Vec::new());
-        let score = |(matcher, buffer): &mut (Matcher, Vec<char>), &(position, _): &(u32, u32)| {
+        let labelled = candidates.par_iter().filter_map(|&(position, _)| {
             cancel.check().ok()?;
             let (id, entry) = index.listed(position as usize, self.language)?;
             let number = if comparisons.is_some() { position } else { id.0 };
-            let label = labels.get(number as usize)?;
-            if self.text.starts_with('_') && entry.name.contains(&self.text) {
-                return Some((position, u32::MAX, true));
-            }
-            let score = pattern.score(Utf32Str::new(label, buffer), matcher)?;
-            Some((
-                position,
-                score,
-                words.as_ref().is_some_and(|it| it.matches(label).matched_all()),
-            ))
-        };
-        let scored: Vec<_> =
-            candidates.par_iter().map_init(scratch, score).flatten_iter().collect();
-        let has_whole = scored.iter().any(|&(.., is_whole)| is_whole);
-        let least = scored.iter().map(|&(_, score, _)| score).max().unwrap_or(0) as f32 * CHANCE;
-        let kept = scored.into_iter().filter_map(|(position, score, is_whole)| {
-            (is_whole || !has_whole && score as f32 >= least).then_some((position, score))
+            Some((position, &*entry.name, &**labels.get(number as usize)?))
         });
-        (!cancel.is_cancelled()).then(|| kept.collect())
+        let literal = |word| Regex::new(&format!("(?i){}", regex::escape(word))).ok();
+        let words: Vec<_> =
+            self.text.split_whitespace().map(literal).collect::<Option<_>>().unwrap_or_default();
+        // The nearer to the start of the name, the better.
+        let whole = labelled.clone().filter_map(|(position, name, label)| {
+            if self.text.starts_with('_') && name.contains(&self.text) {
+                return Some((position, u32::MAX));
+            }
+            let (first, rest) = words.split_first()?;
+            let start = first.find(label)?.start() as u32;
+            rest.iter().all(|word| word.is_match(label)).then_some((position, u32::MAX - start))
+        });
+        let mut scored: Vec<_> = whole.collect();
+        if scored.is_empty() {
+            let pattern = Pattern::parse(&self.text, CaseMatching::Smart, Normalization::Smart);
+            let scratch = || (Matcher::new(Config::DEFAULT), Vec::new());
+            let fuzzy = labelled.map_init(scratch, |(matcher, buffer), (position, _, label)| {
+                Some((position, pattern.score(Utf32Str::new(label, buffer), matcher)?))
+            });
+            scored = fuzzy.flatten_iter().collect();
+            let best = scored.iter().map(|&(_, score)| score).max().unwrap_or(0);
+            scored.retain(|&(_, score)| score as f32 >= best as f32 * CHANCE);
+        }
+        (!cancel.is_cancelled()).then_some(scored)
     }
 }
 
