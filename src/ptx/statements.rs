@@ -71,7 +71,7 @@ impl<'t> Statements<'t> {
             let word = &self.text[place.clone()];
             let belongs = matches!(token, Token::Integer | Token::String)
                 || matches!(word, b"," | b"+" | b"function_name" | b"inlined_at");
-            if !belongs && !named {
+            if !belongs && (!named || token == Token::Invalid) {
                 break;
             }
             (end, named) = (place.end, word == b"function_name");

@@ -167,7 +167,6 @@ pub fn looks_like_code(cursor: Cursor, found: &Statement) -> bool {
 }
 
 /// What tells operands from prose.
-#[derive(Default)]
 struct Evidence {
     is_well_formed: bool,
     has_register: bool,
@@ -175,9 +174,9 @@ struct Evidence {
 
 impl Evidence {
     fn of(operands: &[u8]) -> Self {
-        let Ok(operands) = str::from_utf8(operands) else { return Evidence::default() };
+        let operands = String::from_utf8_lossy(operands);
         let (mut depth, mut previous, mut is_prose, mut has_register) = (0, None, false, false);
-        for (token, _) in tokens(operands) {
+        for (token, _) in tokens(&operands) {
             match token {
                 Token::Register | Token::Predicate | Token::Special => has_register = true,
                 Token::Open | Token::OpenBracket => depth += 1,

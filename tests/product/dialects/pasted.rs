@@ -143,3 +143,10 @@ fn macros_and_prose_are_no_ptx_instructions_and_are_counted() {
     assert_eq!(listed.unreadable, 3);
     assert!(read("struct op op = {\n.func = NAME(x) {\n.entry(key).or(|| {\n}\n};\n").is_empty());
 }
+
+#[test]
+fn a_byte_that_is_no_utf8_splits_no_character_and_changes_no_count() {
+    let ptx = read_one(b".entry k()\n{\n.loc 1 2 3, function_name\xfd\nret;\n}\n");
+    super::fuzz::check_spans(&ptx);
+    assert_eq!(read_one(b"MOV R1, R2\nMOV R1, c[0x0][\xff]\n").instructions.len(), 2);
+}
