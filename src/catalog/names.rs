@@ -1,9 +1,16 @@
 //! Mangled, demangled and shortened names.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// Substitutions let a short mangled name stand for an enormous one.
 const LONGEST_DEMANGLED: usize = 1 << 16;
+
+/// The type before a template's constant, as in `(Mode)0`.
+static CASTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\([\w ]+\)(?<value>-?\d)").expect("a valid pattern"));
 
 struct Bounded(String);
 
@@ -61,10 +68,13 @@ pub fn short_name(name: &str, width: usize) -> String {
     if fits(&format!("{head}{tail}")) {
         return format!("{head}{tail}");
     }
-    let bare = without_namespaces(head);
-    let folded = [usize::MAX, 3, 2, 1].map(|depth| fold_templates(&bare, depth));
-    if let Some(found) = folded.iter().find(|text| fits(text)) {
-        return found.clone();
+    let bare = CASTS.replace_all(&without_namespaces(head), "$value").replace(" >", ">");
+    let folded = [usize::MAX, 3, 2, 1].map(|depth| fold_from(&bare, depth, 0));
+    if let Some(depth) = folded.iter().position(|text| fits(text)) {
+        let finer = depth.checked_sub(1).map(|finer| &folded[finer]);
+        return finer
+            .and_then(|finer| unfolded_in_part(finer, [3, 2, 1][depth - 1], width))
+            .unwrap_or_else(|| folded[depth].clone());
     }
     folded[3].chars().take(width.saturating_sub(1)).chain((width > 0).then_some('…')).collect()
 }
@@ -78,8 +88,8 @@ pub fn base_name(demangled: &str) -> String {
 
 /// The signature, less what demanglers spell differently: blanks, `const`, casts and scopes.
 pub(super) fn comparable_signature(demangled: &str) -> String {
-    static NOISE: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r"\bconst\b|\s|\([a-z ]+\)(?<value>-?\d+)|\b(?<number>\d+)[ul]+\b")
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\bconst\b|\s|\([a-z ]+\)(?<value>-?\d+)|\b(?<number>\d+)[ul]+\b")
             .expect("a valid pattern")
     });
     let bare = without_namespaces(without_return_type(demangled));
@@ -137,11 +147,22 @@ fn without_namespaces(text: &str) -> String {
     bare
 }
 
-/// Replaces what is inside more than `limit` brackets with an ellipsis.
-fn fold_templates(text: &str, limit: usize) -> String {
-    let mut folded = String::new();
-    for (_, character, depth) in nested(text) {
-        if depth <= limit {
+/// Spends spare room on the first arguments, which tell the most: `finer` up to some comma, and
+/// from there on folded to `limit`.
+fn unfolded_in_part(finer: &str, limit: usize, width: usize) -> Option<String> {
+    let commas = nested(finer).filter(|&(at, each, _)| each == ',' && at < 4 * width);
+    let forms = commas.map(|(at, ..)| fold_from(finer, limit, at));
+    forms.take_while(|form| form.chars().count() <= width).last()
+}
+
+/// From byte `start` on, replaces what is inside more than `limit` brackets with an ellipsis.
+fn fold_from(text: &str, limit: usize, start: usize) -> String {
+    let (mut folded, mut open) = (String::new(), usize::MAX);
+    for (at, character, depth) in nested(text) {
+        // Brackets that were opened before `start` are still closed.
+        let closes = at >= start && depth < open;
+        open = if at <= start { depth } else { open.min(depth) };
+        if at <= start + 1 && start > 0 || depth <= limit || closes && at > start {
             folded.push(character);
         } else if !folded.ends_with('…') {
             folded.push('…');

@@ -121,6 +121,8 @@ impl Effects {
     }
 }
 
+const MOST_REGISTERS: u32 = 255;
+
 /// The fewest general registers that SASS can run with.
 pub fn registers_needed(function: &Function) -> u32 {
     let ends = function.instructions.iter().filter_map(|instruction| {
@@ -128,11 +130,11 @@ pub fn registers_needed(function: &Function) -> u32 {
         let general = all.iter().filter(|each| each.register.file == RegisterFile::General);
         general.map(|each| each.register.index.saturating_add(each.count.into())).max()
     });
-    ends.max().unwrap_or(0).saturating_add(reserved_registers(function.arch))
+    ends.max().unwrap_or(0).saturating_add(reserved_registers(function.arch)).min(MOST_REGISTERS)
 }
 
 fn callee_saved(function: &Function) -> Vec<Register> {
-    let all = 0..registers_needed(function).clamp(3, 255);
+    let all = 0..registers_needed(function).max(3);
     let all = all.map(|index| Register::new(RegisterFile::General, index));
     all.filter(|register| is_callee_saved(*register)).collect()
 }

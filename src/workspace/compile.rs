@@ -29,7 +29,7 @@ impl Workspace {
         let tools = match self.toolchain().require(Program::Ptxas) {
             Ok(tools) => tools,
             Err(missing) => {
-                asked.inspect(|arch| self.note(format!("{file}: no SASS for {arch}: {missing}")));
+                self.note(format!("{file}: shown without SASS: {missing}"));
                 return Ok(Vec::new());
             }
         };

@@ -8,7 +8,7 @@ use super::dominance::{Bounds, bounds};
 use super::edges::Edges;
 use super::evidence::Trace;
 use super::nearby::Nearby;
-use super::ownership::{first_sequence, owner};
+use super::ownership::{first_sequence, low_word, owner};
 use super::paths::Paths;
 use super::program::{Program, StepId};
 use super::score::Scorer;
@@ -111,6 +111,12 @@ pub fn choose(sass: &Program, nearby: &Nearby, trace: &Trace, edges: &Edges) -> 
         if owner.is_some() && owner != chooser.labels[step] {
             chooser.label(step, owner);
             margins[step] = 0.0;
+        }
+    }
+    for step in 0..count {
+        if let Some(low) = low_word(&chooser, step) {
+            chooser.label(step, chooser.labels[low]);
+            margins[step] = margins[low];
         }
     }
     // An integer that is computed again has often been moved too.

@@ -9,7 +9,7 @@ use crate::isa::meaning::{Affinity, Kind};
 /// The step that owns a labelled one, if a rule applies. Its consumers must have been decided.
 pub fn owner(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
     if !chooser.sass.steps[step].kind.is_pure() {
-        return None;
+        return after_slow_path(chooser, step);
     }
     let owner = guarding_sequence(chooser, step)
         .or_else(|| emulated(chooser, step))
@@ -38,6 +38,17 @@ pub fn first_sequence(chooser: &Chooser, step: StepId) -> Option<StepId> {
         .min()
 }
 
+/// The jump that follows the call of a slow path is part of the same sequence.
+fn after_slow_path(chooser: &Chooser, step: StepId) -> Option<StepId> {
+    let (sass, own) = (chooser.sass, &chooser.sass.steps[step]);
+    let is_jump = own.kind == Kind::Branch && own.guard.is_none();
+    let mut before =
+        (sass.blocks[own.block].steps.start..step).rev().take(if is_jump { 4 } else { 0 });
+    let call = before.find(|other| sass.steps[*other].kind != Kind::Copy)?;
+    let label = chooser.labels[call].filter(|_| sass.steps[call].kind == Kind::Call)?;
+    (chooser.nearby.ptx.steps[label].kind == Kind::Divide).then_some(label)
+}
+
 /// A comparison that ptxas rewrote, as when it unrolls a loop, is still that of its branch.
 fn branch_test(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
     let ptx = chooser.nearby.ptx;
@@ -45,6 +56,20 @@ fn branch_test(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId>
         chooser.sass.steps[step].kind == Kind::Compare && ptx.steps[label].kind == Kind::Branch;
     let test = ptx.producer(ptx.steps[label].guard.filter(|_| is_lent)?.0)?;
     (ptx.steps[test].kind == Kind::Compare).then_some(test)
+}
+
+/// The step that carries into this one, if that made the low word of a 64-bit sum. The high word
+/// says little by its value, which is often that of an operand.
+pub fn low_word(chooser: &Chooser, step: StepId) -> Option<StepId> {
+    let (sass, ptx) = (chooser.sass, chooser.nearby.ptx);
+    let is_sum = |step: StepId| matches!(sass.steps[step].kind, Kind::Add | Kind::Multiply);
+    let is_carry = |edge: &&Edge| {
+        !edge.is_guard && !edge.is_merged && sass.is_flag(edge.word) && is_sum(edge.step)
+    };
+    let low = chooser.edges.producers[step].iter().find(is_carry).filter(|_| is_sum(step))?.step;
+    let theirs = &ptx.steps[chooser.labels[low].filter(|_| chooser.trace.steps[low].is_telling)?];
+    let words = theirs.outputs.clone().filter(|word| !ptx.is_flag(*word)).count();
+    (theirs.kind == Kind::Add && words == 2).then_some(low)
 }
 
 /// A bit operation that keeps its result tests it only in passing.

@@ -157,6 +157,11 @@ impl<'f> Program<'f> {
         words.into_iter().filter_map(|word| self.producer(word)).collect()
     }
 
+    pub fn jumps_back(&self, step: StepId) -> bool {
+        let (function, instruction) = self.instruction(step);
+        function.local_targets(instruction).any(|target| target <= self.steps[step].instruction)
+    }
+
     /// Whether a step only moves values that exist already.
     pub fn is_copy(&self, step: StepId) -> bool {
         self.steps[step].kind == Kind::Copy && self.steps[step].outputs.is_empty()

@@ -106,7 +106,10 @@ impl<'a> Scorer<'a> {
     pub fn score(&self, label: StepId) -> f32 {
         let kind = self.chooser.sass.steps[self.step].kind;
         let affinity = kind.affinity(self.chooser.nearby.ptx.steps[label].kind);
+        let theirs = &self.chooser.nearby.ptx.steps[label];
         let by_kind = match affinity {
+            // A constant takes no work.
+            _ if theirs.kind == Kind::Copy && theirs.inputs.is_empty() => -6.0,
             Affinity::Never => return f32::NEG_INFINITY,
             Affinity::Helper => -2.0,
             Affinity::Plausible => 0.0,
@@ -174,6 +177,7 @@ impl<'a> Scorer<'a> {
         let is_alike = ours.inputs.is_empty() == theirs.inputs.is_empty()
             || sass.blocks[ours.block].successors.is_empty() && theirs.inputs.is_empty();
         (if self.terminators.contains(&label) { 5.0 } else { 0.0 })
+            + (if sass.jumps_back(self.step) && nearby.ptx.jumps_back(label) { 4.0 } else { 0.0 })
             - if is_alike { 0.0 } else { 6.0 }
     }
 

@@ -182,7 +182,15 @@ impl Values {
                 let effect = ptx.run(step, |word| prints[word]);
                 for word in ptx.steps[step].outputs.clone() {
                     prints[word] = ptx.output(&effect, word).unwrap_or_else(|| unique(word, "ptx"));
-                    self.file_result(ptx, step, word, prints[word]);
+                    // One word of a pair may pass through untouched, and is then no work of this step.
+                    let is_passed = ptx.steps[step].outputs.len() == 2
+                        && prints[word].is_telling()
+                        && ptx.operands(step).any(|operand| prints[operand] == prints[word]);
+                    if is_passed {
+                        self.file(Key::Value(prints[word]), None, Some(word));
+                    } else {
+                        self.file_result(ptx, step, word, prints[word]);
+                    }
                 }
                 self.file_effect(ptx, step, &effect);
             }

@@ -315,7 +315,8 @@ impl Kind {
             | (Tensor, Load(_) | Store(_)) => Affinity::Helper,
             (Fence | Wait, Load(_) | Store(_) | MemoryBarrier | Wait | Fence) => Affinity::Helper,
             (Vote, AsyncCopy | Tensor | Commit | MemoryBarrier | Shuffle(_))
-            | (Branch, AsyncCopy | Tensor | Commit) => Affinity::Helper,
+            | (Branch, AsyncCopy | Tensor | Commit)
+            | (Branch | Exit, Store(_) | Atomic) => Affinity::Helper,
             (_, Other) | (Other | Reconverge | Nop, _) => Affinity::Helper,
             _ if self.is_pure() => Affinity::Helper,
             _ => Affinity::Never,

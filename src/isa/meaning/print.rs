@@ -67,8 +67,8 @@ impl Print {
 
     /// Whether the runs differ enough that an equal print is no accident.
     pub fn is_telling(self) -> bool {
-        let other = self.0.iter().find(|lane| **lane != self.0[0]);
-        other.is_some_and(|other| self.0.iter().any(|lane| *lane != self.0[0] && lane != other))
+        let is_plain = |lane: u32| matches!(lane, 0 | 1 | u32::MAX | 0x8000_0000);
+        self.constant().is_none() && !self.0.into_iter().all(is_plain)
     }
 
     /// The same for all values that differ by a constant.

@@ -6,7 +6,7 @@ use super::names::parameter_at;
 use super::print::Test;
 use super::sequences::Sequence;
 use super::wide::Wide;
-use super::{Effect, Kind, Machine, Named, Print, Space, memory};
+use super::{Effect, Kind, Machine, Named, Print, Space, branch_mark, memory};
 use crate::isa::{
     Address, Class, Function, Instruction, NumberKind, Operand, OperandKind, PtxType, result_count,
 };
@@ -74,6 +74,11 @@ pub fn effect(
         (kind, ptx.effect.address)
     {
         ptx.sequence().indexing(address - Named::Frame.print(), machine.symbols.local_size);
+    }
+    // ptxas may branch around an instruction that cannot take a guard.
+    if let Some(guard) = instruction.guard.filter(|_| matches!(kind, Kind::Atomic | Kind::Store(_)))
+    {
+        ptx.effect.parts.push(branch_mark((machine.read)(guard.register, 0)));
     }
     ptx.effect
 }

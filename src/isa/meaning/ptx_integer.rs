@@ -117,7 +117,8 @@ impl Ptx<'_> {
         let (bits, is_high, is_wide) = (self.source_type.bits, self.has("hi"), self.has("wide"));
         let mut sequence = self.sequence();
         match bits {
-            64 if !is_high => sequence.long_product(a, b, addend),
+            64 if is_high => sequence.long_high_product(a, b),
+            64 => sequence.long_product(a, b, addend),
             32 if is_high || is_wide => _ = sequence.high_product(a.low, b.low, Print::ZERO),
             32 => _ = sequence.product(a.low, b.low, addend.low),
             _ => {}

@@ -127,15 +127,6 @@ impl Sass<'_> {
             }
             // `RRO` only prepares the operand of a `MUFU`.
             "RO" => self.set_real(first, format),
-            // So does turning radians into revolutions.
-            "MUL"
-                if self.has("RZ")
-                    && self.sources.last().and_then(|last| self.number(last)).is_some_and(
-                        |factor| (factor * std::f64::consts::TAU - 1.0).abs() < 1e-6,
-                    ) =>
-            {
-                self.set_real(first, format)
-            }
             "ADD" if self.has("F32") && format == Format::Half => {
                 let half = first.plus(self.real_source(1, format, 0));
                 self.set_real(half.converted(Format::Single), Format::Single);

@@ -98,6 +98,21 @@ impl Sequence<'_> {
         self.effect.parts.extend(parts.into_iter().filter(|part| part.is_telling()));
     }
 
+    /// The upper 64 bits of a product of 64-bit factors, which are first taken as unsigned.
+    pub fn long_high_product(&mut self, a: Wide, b: Wide) {
+        let times = |a, b| Wide::extend(a, false).times(Wide::extend(b, false));
+        let crossed = [times(a.high, b.low), times(a.low, b.high)];
+        let unsigned = a.times_high(b);
+        let lowered = [a, b].map(|factor| unsigned.plus(factor.negated()));
+        let all = [times(a.low, b.low), crossed[0].plus(crossed[1]), unsigned]
+            .into_iter()
+            .chain(crossed)
+            .chain(lowered);
+        self.effect
+            .parts
+            .extend(all.flat_map(|each| [each.low, each.high]).filter(|part| part.is_telling()));
+    }
+
     /// The quotient or the remainder of 32-bit integers.
     pub fn integer_division(
         &mut self,
@@ -151,19 +166,27 @@ impl Sequence<'_> {
         let [dividend, divisor] = [a, b].map(|bits| Real::from_bits(bits, format));
         let estimate = match (format, b.low.constant()) {
             (Format::Double, _) => {
-                let least = number(2f64.powi(-120) * 0.875, Format::Single);
-                self.test(single(a.high).absolute().compare(Test::Less, least));
                 let high = self.step(upper_estimate(b.high, "rcp"));
                 Real::from_bits(Wide::new(Print::of(1), high), format)
             }
             (_, Some(bits)) => single(Print::of(f32::from_bits(bits).recip().to_bits())),
             (_, None) => self.real(divisor.apply("rcp"), format),
         };
-        self.branch(needs_care(dividend, divisor));
+
         let inverse = self.refined(divisor, estimate, format);
         let quotient = self.real(dividend.times_plus(inverse, Real::ZERO), format);
         let rest = self.real(divisor.negated().times_plus(quotient, dividend), format);
-        inverse.times_plus(rest, quotient)
+        let result = inverse.times_plus(rest, quotient);
+        let is_special = if format == Format::Double {
+            let is =
+                |high, test, least| single(high).absolute().compare(test, single(Print::of(least)));
+            self.test(is(a.high, Test::Less, 0x360_0000))
+                | self.test(is(result.to_bits(format).high, Test::LessOrEqual, 0x10_0000))
+        } else {
+            needs_care(dividend, divisor)
+        };
+        self.branch(is_special);
+        result
     }
 
     pub fn reciprocal(&mut self, bits: Wide, format: Format) -> Real {
@@ -237,6 +260,10 @@ impl Sequence<'_> {
             }
             self.real(b.apply("rcp"), format);
             return;
+        }
+        if matches!(name, "sin" | "cos") {
+            let turns = self.real(times(a, single(Print::of(0x3e22_f983))), format);
+            return self.effect.endings.push((turns.to_bits(format).low, a.to_bits(format).low));
         }
         let result = a.apply(name);
         let (guard, factor, restored) = match name {
