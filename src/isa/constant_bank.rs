@@ -51,3 +51,28 @@ impl BankLayout {
             .or_else(|| word(self.descriptor?, 2).map(BankSlot::GlobalDescriptor))
     }
 }
+
+/// Where ptxas puts a module's `.const` variables: in one bank, in the order of declaration.
+#[derive(Clone, Debug, Default)]
+pub struct ConstantLayout {
+    offsets: rustc_hash::FxHashMap<String, u32>,
+    size: u32,
+}
+
+impl ConstantLayout {
+    pub const BANK: u8 = 3;
+
+    pub fn add(&mut self, name: &str, size: u32, align: u32) {
+        let offset = self.size.checked_next_multiple_of(align).unwrap_or(self.size);
+        self.offsets.insert(name.to_owned(), offset);
+        self.size = offset.saturating_add(size);
+    }
+
+    pub fn offset(&self, name: &str) -> Option<u32> {
+        self.offsets.get(name).copied()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.size == 0
+    }
+}

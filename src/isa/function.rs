@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Arch, Control, Opcode, Operand, Register};
+use super::{Arch, ConstantLayout, Control, Opcode, Operand, Register};
 use crate::text::Span;
 
 #[derive(
@@ -56,6 +56,8 @@ pub struct Function {
     pub registers: Vec<VirtualRegister>,
     /// PTX only: variables declared in the body.
     pub variables: Vec<Variable>,
+    /// PTX only: those of its module in `.const` space.
+    pub constants: Arc<ConstantLayout>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

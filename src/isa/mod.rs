@@ -19,7 +19,7 @@ mod sass_tensor;
 pub use access::{Access, Accesses, Via, accesses, is_conditional, result_count};
 pub use arch::Arch;
 pub use class::{Class, Opcode, Transfer};
-pub use constant_bank::{BankLayout, BankSlot};
+pub use constant_bank::{BankLayout, BankSlot, ConstantLayout};
 pub use control::Control;
 pub use function::{
     Function, Guard, Instruction, Language, Parameter, Problem, Resources, Row, RowKind,

@@ -24,6 +24,7 @@ pub fn parse(text: String, first_line: u64, header: &Header) -> Function {
         language: Language::Ptx,
         name: UNNAMED.to_owned(),
         arch: header.target,
+        constants: header.constants.clone(),
         ..Function::default()
     };
     // A statement takes about this many bytes.

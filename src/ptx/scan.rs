@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::declaration::declarations;
 use super::lexer::{Token, tokens};
 use super::statements::{
     Statement, Statements, comment_end, continued_line_end, starts_instruction,
 };
-use crate::isa::Arch;
+use crate::isa::{Arch, ConstantLayout};
 
 /// The name of instructions pasted without their function's header.
 pub const UNNAMED: &str = "(unnamed)";
@@ -22,6 +23,7 @@ pub struct Header {
     pub target: Option<Arch>,
     /// The paths that `.file` gives, by number.
     pub files: BTreeMap<u32, Arc<str>>,
+    pub constants: Arc<ConstantLayout>,
     /// The text has lost its line breaks.
     pub one_line: bool,
 }
@@ -169,6 +171,7 @@ impl<'t> Scanner<'t> {
                 }
             }
             b".entry" | b".func" | b".visible" | b".weak" => self.function(place),
+            b".const" => self.constant(place.start),
             b"=" | b".section" => self.skip_data(),
             b"#" if text[self.at..].starts_with(b"define") => {
                 self.at = continued_line_end(text, self.at);
@@ -177,6 +180,20 @@ impl<'t> Scanner<'t> {
                 self.body(place.start, place.start, UNNAMED.to_owned(), false);
             }
             _ => {}
+        }
+    }
+
+    fn constant(&mut self, start: usize) {
+        let near = &self.text[start..self.text.len().min(start + 4096)];
+        let Some(Ok(declared)) = near.find_byteset(b"=;").map(|end| near[..end].to_str()) else {
+            return;
+        };
+        for each in declarations(declared, 0..declared.len()) {
+            Arc::make_mut(&mut self.module.header.constants).add(
+                &declared[each.name],
+                each.size,
+                each.align,
+            );
         }
     }
 

@@ -160,3 +160,13 @@ proptest! {
         prop_assert_eq!(shape(&plain), shape(&spaced));
     }
 }
+
+#[test]
+fn constants_are_laid_out_in_order() {
+    let text = ".const .b8 a[3];\n.visible .const .align 8 .b8 b[16] = {1, 2};\n.const .u16 c;\n.entry k() { ret; }";
+    let constants = &functions(text)[0].constants;
+    assert_eq!(
+        ["a", "b", "c", "d"].map(|name| constants.offset(name)),
+        [Some(0), Some(8), Some(24), None]
+    );
+}

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Print;
-use crate::isa::Function;
+use crate::isa::{ConstantLayout, Function};
 
 /// The address that stands for the start of a function's parameters.
 const PARAMETERS: u32 = 0x7a00_0000;
+
+/// What keeps addresses in `.const` space apart from those in shared memory.
+pub(super) const CONSTANTS: Print = Print::of(0x7b00_0000);
 
 /// The byte of the parameters that a PTX address names.
 pub(super) fn parameter_at(address: Print) -> Option<u32> {
@@ -74,6 +77,7 @@ pub struct Symbols {
     pub local_size: u32,
     most_threads: Option<u32>,
     pub(super) multiplies_halves: bool,
+    pub(super) constants: Arc<ConstantLayout>,
 }
 
 impl Symbols {
@@ -88,6 +92,7 @@ impl Symbols {
         let mut symbols = Symbols {
             most_threads: ptx.most_threads.filter(|most| *most > 0),
             multiplies_halves: sass.arch.is_some_and(|arch| (50..70).contains(&arch.number)),
+            constants: ptx.constants.clone(),
             ..Symbols::default()
         };
         let parameters = ptx
@@ -121,6 +126,7 @@ impl Symbols {
     /// The low word of a variable's address. Only shared memory has 32-bit addresses.
     pub(super) fn address(&self, name: &str, is_shared: bool) -> Print {
         let unknown = || if is_shared { self.dynamic_shared } else { Print::ZERO.hashed(name) };
-        self.addresses.get(name).copied().unwrap_or_else(unknown)
+        let constant = || self.constants.offset(name).map(Print::of);
+        self.addresses.get(name).copied().or_else(constant).unwrap_or_else(unknown)
     }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::names::parameter_at;
+use super::names::{CONSTANTS, parameter_at};
 use super::print::Test;
 use super::sequences::Sequence;
 use super::wide::Wide;
@@ -202,7 +202,7 @@ impl Ptx<'_> {
         let Some(OperandKind::Memory(place)) = self.sources.first().map(|first| first.kind) else {
             return;
         };
-        let address = self.address(place);
+        let address = self.address(place) + if self.has("const") { CONSTANTS } else { Print::ZERO };
         let parameter = parameter_at(address);
         let word = |byte: u32| match parameter {
             Some(start) => Named::Parameter(start.wrapping_add(byte)).print(),

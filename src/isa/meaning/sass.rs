@@ -4,13 +4,13 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use super::names::special_in_ptx;
+use super::names::{CONSTANTS, special_in_ptx};
 use super::print::Test;
 use super::wide::Wide;
 use super::{Effect, Kind, Machine, Named, Print, memory};
 use crate::isa::{
-    Address, BankSlot, Class, Function, Instruction, Operand, OperandKind, Register, accesses,
-    result_count,
+    Address, BankSlot, Class, ConstantLayout, Function, Instruction, Operand, OperandKind,
+    Register, accesses, result_count,
 };
 
 pub(super) struct Sass<'a> {
@@ -143,6 +143,9 @@ impl<'a> Sass<'a> {
             // What else code reads there is where local and shared memory lie among generic addresses.
             Some(None) => {
                 Named::Window { is_high: offset.is_some_and(|offset| offset % 8 == 4) }.print()
+            }
+            _ if bank == ConstantLayout::BANK && !self.machine.symbols.constants.is_empty() => {
+                memory(place + CONSTANTS, word)
             }
             _ => {
                 self.hidden.set(place.constant().map(|start| (bank, start)));
