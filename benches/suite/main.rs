@@ -1,5 +1,6 @@
 //! Every benchmark, each beside its peer: `cargo bench`, or `cargo bench -- GROUP`.
 
+mod accuracy;
 mod alignment;
 mod binaries;
 mod diff;
@@ -9,9 +10,10 @@ mod review;
 mod text;
 
 fn main() {
-    let groups: [(&str, fn()); 6] = [
+    let groups: [(&str, fn()); 7] = [
         ("explorer", explorer::run),
         ("alignment", alignment::run),
+        ("accuracy", accuracy::run),
         ("text", text::run),
         ("binaries", binaries::run),
         ("review", review::run),

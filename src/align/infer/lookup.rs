@@ -138,8 +138,9 @@ impl Lookup<'_> {
                 break;
             }
         }
-        let address =
-            effect.address.and_then(|address| self.class(Key::Address(address), Affinity::Same));
+        let address = effect
+            .address
+            .and_then(|address| self.class(Key::Address(address), Affinity::Plausible));
         let strength = if address.is_some() { strength.max(Strength::Address) } else { strength };
         Trial { choice, effect, strength, value, address, is_ambiguous: false }
     }

@@ -9,7 +9,7 @@ use crate::isa::meaning::{Affinity, Kind};
 /// The step that owns a labelled one, if a rule applies. Its consumers must have been decided.
 pub fn owner(chooser: &Chooser, step: StepId, label: StepId) -> Option<StepId> {
     if !chooser.sass.steps[step].kind.is_pure() {
-        return after_slow_path(chooser, step);
+        return after_slow_path(chooser, step).or_else(|| inside_atomic(chooser, step));
     }
     let owner = guarding_sequence(chooser, step)
         .or_else(|| emulated(chooser, step))
@@ -47,6 +47,22 @@ fn after_slow_path(chooser: &Chooser, step: StepId) -> Option<StepId> {
     let call = before.find(|other| sass.steps[*other].kind != Kind::Copy)?;
     let label = chooser.labels[call].filter(|_| sass.steps[call].kind == Kind::Call)?;
     (chooser.nearby.ptx.steps[label].kind == Kind::Divide).then_some(label)
+}
+
+/// An emulated atomic has branches between its accesses, one for each kind of memory.
+fn inside_atomic(chooser: &Chooser, step: StepId) -> Option<StepId> {
+    let sass = chooser.sass;
+    let is_access = |other: &StepId| {
+        sass.steps[*other].kind.is_anchored() && sass.steps[*other].kind != Kind::Branch
+    };
+    let before = (0..step)
+        .rev()
+        .take(if sass.steps[step].kind == Kind::Branch { 8 } else { 0 })
+        .find(is_access)?;
+    let after = (step..sass.steps.len()).take(8).find(is_access)?;
+    let label = chooser.labels[before].filter(|label| chooser.labels[after] == Some(*label))?;
+    let is_unrolled = sass.steps[before].kind == sass.steps[after].kind;
+    (chooser.nearby.ptx.steps[label].kind == Kind::Atomic && !is_unrolled).then_some(label)
 }
 
 /// A comparison that ptxas rewrote, as when it unrolls a loop, is still that of its branch.

@@ -107,9 +107,16 @@ impl<'a> Scorer<'a> {
         let kind = self.chooser.sass.steps[self.step].kind;
         let affinity = kind.affinity(self.chooser.nearby.ptx.steps[label].kind);
         let theirs = &self.chooser.nearby.ptx.steps[label];
+        let is_constant =
+            |word: usize| self.chooser.nearby.values.prints[word].constant().is_some();
         let by_kind = match affinity {
             // A constant takes no work.
-            _ if theirs.kind == Kind::Copy && theirs.inputs.is_empty() => -6.0,
+            _ if theirs.kind == Kind::Copy
+                && theirs.inputs.is_empty()
+                && theirs.outputs.clone().all(is_constant) =>
+            {
+                return f32::NEG_INFINITY;
+            }
             Affinity::Never => return f32::NEG_INFINITY,
             Affinity::Helper => -2.0,
             Affinity::Plausible => 0.0,

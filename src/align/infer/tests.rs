@@ -125,6 +125,23 @@ mod tracing_the_sass {
     }
 
     #[test]
+    fn chained_divisions_are_told_apart_by_their_steps() {
+        let division = |result: &str, a: &str, b: &str| {
+            format!(
+                "MUFU.RCP R8, {b}; FFMA R9, -{b}, R8, 1; FFMA R8, R8, R9, R8; FFMA R9, {a}, R8, RZ;
+         FFMA R10, -{b}, R9, {a}; FFMA {result}, R8, R10, R9;"
+            )
+        };
+        let case = Case::new(
+        "ld.global.v2.f32 {%f0, %f1}, [%rd2]; div.rn.f32 %f2, %f0, %f1; div.rn.f32 %f3, %f1, %f2;
+         st.global.f32 [%rd2], %f3;",
+        &format!("LDG.E.64 R4, [R2.64]; {} {} STG.E [R2.64], R7; EXIT;", division("R6", "R4", "R5"), division("R7", "R5", "R6")),
+    );
+        assert_eq!(case.labels()[1..13], [[1; 6], [2; 6]].concat());
+        assert_eq!(case.sure()[1..13], [true; 12]);
+    }
+
+    #[test]
     fn each_trip_of_an_unrolled_loop_is_found() {
         let case = Case::new(
             "mov.u32 %r1, %r0; mov.u32 %r2, 0;

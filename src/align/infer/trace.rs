@@ -27,6 +27,8 @@ struct Tracer<'a> {
     trace: Trace,
     guesser: Guesser<'a>,
     banks: Banks,
+    /// For each PTX step, how many SASS steps have been taken for a run of its results.
+    runs: Vec<u8>,
 }
 
 pub fn trace<'a>(sass: &'a Program, nearby: &'a Nearby<'a>, hints: Option<Hints<'a>>) -> Trace {
@@ -41,6 +43,7 @@ pub fn trace<'a>(sass: &'a Program, nearby: &'a Nearby<'a>, hints: Option<Hints<
         trace,
         guesser: Guesser::new(nearby),
         banks: Banks::default(),
+        runs: vec![0; nearby.ptx.steps.len()],
     };
     for &node in &sass.nodes {
         match node {
@@ -197,6 +200,14 @@ impl Tracer<'_> {
                 evidence.sequence = self.assume_sequence(step, &support);
             }
         }
+        let likeliest = value
+            .filter(|_| is_telling)
+            .and_then(|class| self.nearby.values.classes[class].steps.first());
+        if let Some(&label) =
+            likeliest.or(evidence.guesses.first()).filter(|_| kind == Kind::Tensor)
+        {
+            self.runs[label] = self.runs[label].wrapping_add(1);
+        }
         self.trace.steps[step] = evidence;
     }
 
@@ -270,7 +281,10 @@ impl Tracer<'_> {
                 // A call leaves its result in any of the registers that it writes.
                 let is_anywhere = sass.steps[step].kind == Kind::Call || theirs.len() < ours.len();
                 let (first, stride) = if is_anywhere { (0, 1) } else { (place, ours.len()) };
-                for &other in theirs.iter().skip(first).step_by(stride).take(4) {
+                // The instructions of a large matrix product give its results run by run.
+                let all = theirs.iter().skip(first).step_by(stride);
+                let (count, taken) = (all.len(), usize::from(self.runs[guess]));
+                for &other in all.cycle().skip(taken % count.max(1)).take(count.min(4)) {
                     let print = self.nearby.values.prints[other];
                     readings.push((word, print));
                     readings.extend(flags.then_some((word, !print)));

@@ -294,7 +294,9 @@ impl Kind {
             | (Branch, Exit)
             | (Constant, Special)
             | (Reconverge, Branch) => Affinity::Plausible,
-            (Load(_), Constant) | (Call, Branch) => Affinity::Plausible,
+            (Load(_), Constant) | (Call, Branch) | (Load(_) | Store(_), Atomic) => {
+                Affinity::Plausible
+            }
             (Function(_), Function(_) | Divide) => Affinity::Never,
             _ if self.is_integer() && matches!(ptx, Function(_)) => Affinity::Helper,
             _ if self.is_pure() && ptx.expands() => Affinity::Plausible,
@@ -309,7 +311,7 @@ impl Kind {
                 Branch | Call | Reconverge,
                 Divide | Atomic | Other | Shuffle(_) | Vote | Barrier | Reconverge | Function(_),
             ) => Affinity::Helper,
-            (Vote | Shuffle(_) | Load(_) | Fence, Atomic)
+            (Vote | Shuffle(_) | Fence, Atomic)
             | (Fence, Barrier)
             | (Shuffle(_), Tensor | Load(_))
             | (Tensor, Load(_) | Store(_)) => Affinity::Helper,

@@ -139,6 +139,10 @@ impl Sass<'_> {
                 self.set(half(3).pack(half(2)));
             }
             "ADD" | "MUL" | "FMA" | "MNMX" => {
+                // A saturation that is merged into it leaves it the instruction that it was.
+                let plain =
+                    self.has("SAT").then(|| self.arithmetic(name, format, 0).to_bits(format).low);
+                self.effect.marks.extend(plain);
                 let lane = |lane| {
                     self.arithmetic(name, format, lane).saturated(self.has("SAT")).to_bits(format)
                 };

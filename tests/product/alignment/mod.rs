@@ -1,6 +1,6 @@
 //! Alignment of the samples, beside the compiler's own line tables.
 
-use std::collections::BTreeMap;
+mod scoring;
 
 use serde_json::Value;
 
@@ -8,12 +8,6 @@ use crate::binaries::write;
 use crate::support::{json, project, sasslens, stdout};
 
 const SAMPLES: [&str; 4] = ["basics", "control", "numeric", "tensor"];
-
-/// ptxas mostly gives these a neighbour's line.
-const UNSCORED: [&str; 13] = [
-    "MOV", "IMAD.MOV", "UMOV", "CS2R", "HFMA2", "LDC", "ULDC", "STL", "LDL", "BSSY", "BSYNC",
-    "WARPSYNC", "NOP",
-];
 
 fn ptx(sample: &str) -> String {
     format!("samples/{sample}.ptx")
@@ -35,46 +29,18 @@ fn percent<T>(rows: &[T], holds: impl Fn(&T) -> bool) -> usize {
     100 * rows.iter().filter(|row| holds(row)).count() / rows.len()
 }
 
-/// Whether each scored instruction's inferred line is the compiler's, and whether it is sure.
-fn scored(sample: &str, arch: &str) -> Vec<(bool, bool)> {
-    let files = [ptx(sample), with_table(sample, arch)];
-    let truth = json(&["map", &files[0], &files[1]]);
-    let inferred = json(&["map", "--align", "inferred", &files[0], &files[1]]);
-    assert!(
-        inferred.iter().all(|row| row["compiler_line"].is_null() && row["method"] != "line-table")
-    );
-    // The compiler's subroutines, which follow the last exit, have no lines of their own.
-    let exits = truth.iter().filter(|row| opcode(row) == "EXIT");
-    let ends: BTreeMap<_, _> =
-        exits.map(|row| (row["function"].as_str(), row["offset"].as_u64())).collect();
-    let is_scored = |row: &Value| {
-        !row["text"].as_str().unwrap().starts_with("@!UPT")
-            && row["offset"].as_u64() <= ends[&row["function"].as_str()]
-            && !UNSCORED.iter().any(|start| opcode(row).starts_with(start))
-    };
-    let pairs = truth.iter().zip(&inferred).filter(|(truth, _)| is_scored(truth));
-    pairs
-        .map(|(truth, row)| (row["ptx_line"] == truth["compiler_line"], row["sure"] == true))
-        .collect()
-}
-
 #[test]
 fn inference_holds_its_floors() {
-    let mut all = Vec::new();
-    for (sample, arch) in
-        SAMPLES.iter().flat_map(|it| ["sm_89", "sm_90", "sm_120"].map(|arch| (it, arch)))
-    {
-        let rows = scored(sample, arch);
-        let right = percent(&rows, |(right, _)| *right);
-        assert!(right >= 80, "{sample} on {arch}: {right}%");
-        all.extend(rows);
-    }
-    let sure: Vec<_> = all.iter().filter(|(_, sure)| *sure).collect();
-    let figures = [percent(&all, |it| it.0), percent(&sure, |it| it.0), percent(&all, |it| it.1)];
-    assert!(
-        figures[0] >= 90 && figures[1] >= 98 && figures[2] >= 70,
-        "right, sure and right, sure: {figures:?}"
-    );
+    let cases =
+        SAMPLES.iter().flat_map(|sample| ["sm_89", "sm_90", "sm_120"].map(|arch| (sample, arch)));
+    let scores: Vec<_> = cases
+        .map(|(sample, arch)| {
+            scoring::score(&project(&ptx(sample)), &project(&with_table(sample, arch)))
+        })
+        .collect();
+    assert!(scores.iter().all(|score| score.right >= 80.0), "{scores:#?}");
+    let mean = scoring::mean(&scores);
+    assert!(mean.right >= 95.0 && mean.sure_and_right >= 96.5 && mean.sure >= 75.0, "{mean:?}");
 }
 
 #[test]
