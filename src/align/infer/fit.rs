@@ -67,8 +67,9 @@ fn is_refuted(sass: &Program, ptx: &Program, trace: &Trace, step: StepId, label:
             is_plain && is_computed(if evidence.address.is_some() { usize::MAX } else { 2 })
         }
         _ => {
-            let is_value =
-                ours.guard.is_none() && !ours.outputs.clone().any(|word| sass.is_flag(word));
+            // One arm of a selection is no PTX value, and differs from none.
+            let is_taken = |word| !sass.is_flag(word) && trace.words[word].class.is_some();
+            let is_value = ours.guard.is_none() && ours.outputs.clone().all(is_taken);
             evidence.is_partial
                 && evidence.confirmed.is_some()
                 && evidence.shape.is_none()
