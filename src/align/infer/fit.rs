@@ -6,7 +6,8 @@ use super::Verdict;
 use super::evidence::Trace;
 use super::nearby::Nearby;
 use super::program::{Program, StepId};
-use crate::isa::meaning::{Kind, Space};
+use crate::isa::Class;
+use crate::isa::meaning::{Kind, Print, Space};
 
 const LEAST_FIT: f32 = 0.16;
 /// One step in this many that was shown to differ cuts the fit to about a third.
@@ -79,6 +80,37 @@ fn is_refuted(sass: &Program, ptx: &Program, trace: &Trace, step: StepId, label:
     }
 }
 
+/// Whether both sides do other floating-point arithmetic on the very same values, as after an
+/// edit of a sign or a constant. ptxas may not change such a result.
+fn is_edited(sass: &Program, nearby: &Nearby, trace: &Trace, step: StepId, label: StepId) -> bool {
+    let (ptx, values, evidence) = (nearby.ptx, nearby.values, &trace.steps[step]);
+    let is_real = |program: &Program, step: StepId| {
+        let (kind, class) = (program.steps[step].kind, program.instruction(step).1.opcode.class);
+        matches!(kind, Kind::RealAdd | Kind::RealMultiply | Kind::RealFused | Kind::RealCompare)
+            && class == Class::Fp32
+    };
+    let is_test = |program: &Program, step: StepId| program.steps[step].kind == Kind::RealCompare;
+    if !(evidence.is_partial && is_real(sass, step) && is_real(ptx, label))
+        || is_test(sass, step) != is_test(ptx, label)
+    {
+        return false;
+    }
+    let is_proven = |word| sass.producer(word).is_some_and(|maker| trace.steps[maker].is_telling);
+    let is_variable = |print: &Print| print.constant().is_none();
+    let ours: Vec<_> =
+        sass.operands(step).map(|word| trace.print(word)).filter(is_variable).collect();
+    let theirs: Vec<_> =
+        ptx.operands(label).map(|word| values.prints[word]).filter(is_variable).collect();
+    let has_number = |program: &Program, step: StepId| program.steps[step].literals[0] != 0;
+    sass.operands(step).all(|word| is_proven(word) || !is_variable(&trace.print(word)))
+        && (!is_test(sass, step) || has_number(sass, step) == has_number(ptx, label))
+        && (sass.steps[step].kind == Kind::RealFused) == (ptx.steps[label].kind == Kind::RealFused)
+        && !ours.is_empty()
+        && ours.len() == theirs.len()
+        && ours.iter().all(|print| theirs.contains(print))
+        && theirs.iter().all(|print| ours.contains(print))
+}
+
 /// Each side should account for the other, and nothing should have been shown to differ.
 pub fn is_mismatch(
     sass: &Program,
@@ -117,6 +149,11 @@ pub fn is_mismatch(
                 parts[label] += 1;
                 unexplained += usize::from(parts[label] > length || !sure.contains(&label));
             }
+        }
+        let unsure =
+            verdicts[step].map(|verdict| verdict.label).filter(|label| !sure.contains(label));
+        if unsure.is_some_and(|label| is_edited(sass, nearby, trace, step, label)) {
+            return true;
         }
         refuted += usize::from(
             verdicts[step].is_some_and(|verdict| is_refuted(sass, ptx, trace, step, verdict.label)),

@@ -230,6 +230,17 @@ mod fitting {
         assert!(case.inferred().mismatch && !case.sure().contains(&true));
         assert!(!spilled().inferred().mismatch);
     }
+
+    #[test]
+    fn an_edited_constant_is_a_mismatch() {
+        let ptx =
+            "ld.global.f32 %f0, [%rd2]; mul.f32 %f1, %f0, 0f40400000; st.global.f32 [%rd2], %f1;";
+        for (factor, is_edited) in [(3, false), (5, true)] {
+            let sass =
+                format!("LDG.E R4, [R2.64]; FMUL R4, R4, {factor}; STG.E [R2.64], R4; EXIT;");
+            assert_eq!(Case::new(ptx, &sass).inferred().mismatch, is_edited);
+        }
+    }
 }
 
 mod explaining {
