@@ -74,3 +74,25 @@ fn every_example_runs() {
     }
     assert!(count > 3, "the examples were not found");
 }
+
+#[test]
+fn imports_run_one_way_as_the_architecture_page_says() {
+    let page = std::fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let table = page.split("\n## ").next().unwrap();
+    let modules: Vec<_> =
+        table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    let import = Regex::new(r"crate::(\w+)").unwrap();
+    for file in ignore::Walk::new(project("src")).map(|entry| entry.unwrap().into_path()) {
+        let Ok(text) = std::fs::read_to_string(&file) else { continue };
+        let top =
+            file.strip_prefix(project("src")).unwrap().iter().next().unwrap().to_str().unwrap();
+        let rank = |module: &str| modules.iter().position(|each| *each == module);
+        for found in import.captures_iter(&text) {
+            assert!(
+                rank(&found[1]).is_some() && rank(&found[1]) <= rank(top.trim_end_matches(".rs")),
+                "{file:?}: {}",
+                &found[0]
+            );
+        }
+    }
+}

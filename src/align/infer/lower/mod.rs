@@ -1,5 +1,8 @@
 //! Stage 1: from instructions in SSA form to a `Program`.
 
+mod calls;
+mod merges;
+
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -9,11 +12,10 @@ use super::program::{
     Block, Condition, Input, Node, Program, Step, StepId, Word, WordId, literals,
 };
 use super::routine::Routine;
-use crate::flow::{EdgeKind, Origin, Touch, ValueId, is_subroutine_call};
+use crate::flow::{Origin, Touch, ValueId};
 use crate::isa::meaning::{Kind, Symbols, parameter_slot};
 use crate::isa::{
-    BankLayout, Class, Function, Language, OperandKind, Register, RegisterFile, Target, Via,
-    result_count,
+    BankLayout, Class, Function, Language, Register, RegisterFile, Via, result_count,
 };
 
 /// Calls are followed this deep, and until the program has this many steps more than its text.
@@ -190,65 +192,6 @@ impl<'f> Builder<'f> {
         frame.blocks.insert(block, (first, self.program.blocks.len() - 1));
     }
 
-    /// The condition on the one edge that enters a block from outside any loop that it heads.
-    fn deciding(&self, frame: &Frame, block: usize) -> Option<Condition> {
-        let cfg = &frame.routine.flow.cfg;
-        let mut earlier =
-            cfg.blocks[block].predecessors.iter().filter(|from| frame.blocks.contains_key(from));
-        let from = earlier.next().filter(|_| earlier.next().is_none())?;
-        let edge = cfg.blocks[*from].successors.iter().find(|edge| edge.to == block)?;
-        let last = self.program.blocks[frame.blocks[from].1].steps.clone().next_back()?;
-        let step = &self.program.steps[last];
-        let (word, negated) =
-            step.guard.filter(|_| matches!(step.kind, Kind::Branch | Kind::Exit))?;
-        Some((word, negated != (edge.kind == EdgeKind::FallThrough)))
-    }
-
-    /// The condition under which a join is reached from one of its two predecessors, and whether
-    /// that is the first. It makes a branch around an instruction equal to a guard on it.
-    fn gate(&self, frame: &Frame, join: usize, from: [usize; 2]) -> Option<(Condition, bool)> {
-        let dominators = &frame.routine.flow.dominators;
-        let fork = dominators.parent(join)?;
-        let arm = |block: usize| {
-            let mut above =
-                std::iter::successors(Some(block), |block| dominators.parent(*block)).take(8);
-            above.find(|block| dominators.parent(*block) == Some(fork))
-        };
-        let decided =
-            |place: usize| Some((frame.decided.get(&arm(from[place])?).copied()?, place == 0));
-        decided(0).or_else(|| decided(1))
-    }
-
-    fn merge(&mut self, frame: &mut Frame, merge: ValueId, half: u8, block: usize) {
-        let routine = frame.routine.clone();
-        let Origin::Merge { inputs, .. } = &routine.ssa.value(merge).origin else { return };
-        let (mut known, mut is_loop) = (SmallVec::<[WordId; 2]>::new(), false);
-        for &(from, input) in inputs {
-            let is_given = routine.ssa.value(input).origin == Origin::Entry;
-            if !(frame.blocks.contains_key(&from) || is_given && from == block) {
-                is_loop |= input != merge && routine.flow.dominators.dominates(block, from);
-            } else if !is_given || routine.is_argument(input, block) {
-                let word = self.word(frame, input, half);
-                known.extend((!known.contains(&word)).then_some(word));
-            }
-        }
-        let word = match known[..] {
-            [only] if !is_loop => only,
-            [first, second]
-                if !is_loop
-                    && inputs.len() == 2
-                    && let Some((guard, is_first)) =
-                        self.gate(frame, block, [inputs[0].0, inputs[1].0]) =>
-            {
-                let (written, kept) = if is_first { (first, second) } else { (second, first) };
-                self.add(Word::Guarded { guard, written, kept })
-            }
-            _ => self.add(Word::Merge { inputs: known, is_loop }),
-        };
-        frame.merges.extend(is_loop.then_some((word, merge, half)));
-        frame.words.insert((merge, half), word);
-    }
-
     fn word(&mut self, frame: &mut Frame, value: ValueId, half: u8) -> WordId {
         if let Some(word) = frame.words.get(&(value, half)) {
             return *word;
@@ -259,17 +202,6 @@ impl<'f> Builder<'f> {
             .map(|argument| argument.word)
             .unwrap_or_else(|| self.add(Word::Given(register)));
         frame.words.insert((value, half), word);
-        word
-    }
-
-    /// A guarded instruction sees only one side of a write under the same predicate.
-    fn seen_under(&self, mut word: WordId, condition: Option<Condition>) -> WordId {
-        while let (Word::Guarded { guard, written, kept }, Some(condition)) =
-            (&self.program.words[word], condition)
-            && guard.0 == condition.0
-        {
-            word = if guard.1 == condition.1 { *written } else { *kept };
-        }
         word
     }
 
@@ -375,26 +307,6 @@ impl<'f> Builder<'f> {
         }
     }
 
-    /// What a write leaves in its register, whichever way its guard goes.
-    fn leave(
-        &mut self,
-        frame: &mut Frame,
-        value: ValueId,
-        half: u8,
-        written: WordId,
-        guard: Option<Condition>,
-    ) -> WordId {
-        let ssa = &frame.routine.ssa;
-        let previous = ssa
-            .value(value)
-            .alternatives()
-            .find(|previous| ssa.value(*previous).origin != Origin::Entry);
-        let Some((guard, previous)) = guard.zip(previous) else { return written };
-        let Some(&kept) = frame.words.get(&(previous, half)) else { return written };
-        let kept = self.seen_under(kept, Some((guard.0, !guard.1)));
-        if kept == written { written } else { self.add(Word::Guarded { guard, written, kept }) }
-    }
-
     /// The words that a spill, a reload or a read of a parameter hands on.
     fn passed_on(
         &mut self,
@@ -418,70 +330,5 @@ impl<'f> Builder<'f> {
             return SmallVec::new();
         }
         (first..).map_while(|place| frame.parameters.get(&(name, place)).copied()).take(8).collect()
-    }
-
-    fn call(&mut self, frame: &mut Frame<'f>, step: StepId) {
-        if !self.follow_calls
-            || self.open.len() > DEEPEST_CALL
-            || self.program.steps.len() > self.budget
-        {
-            return;
-        }
-        let caller = self.program.steps[step].block;
-        let (function, call) = self.program.instruction(step);
-        match (function.language, function.targets(call)) {
-            (Language::Sass, [Target::Instruction(first)])
-                if is_subroutine_call(function, self.program.steps[step].instruction) =>
-            {
-                let entry = frame.routine.flow.cfg.block_of(*first as usize);
-                if entry == 0 || self.entered.contains(&entry) {
-                    return;
-                }
-                self.entered.push(entry);
-                let arguments = self.program.inputs(step).to_vec();
-                self.body(0, entry, Parameters::default(), &arguments);
-            }
-            (Language::Ptx, [Target::Symbol(name)]) => {
-                let callee =
-                    self.program.functions.iter().position(|each| each.name == function.str(*name));
-                let Some(callee) = callee.filter(|callee| !self.open.contains(callee)) else {
-                    return;
-                };
-                self.call_ptx(frame, step, callee);
-            }
-            _ => return,
-        }
-        let rest = Block { successors: SmallVec::new(), ..self.program.blocks[caller].clone() };
-        self.program.blocks[caller].successors.push(caller + 1);
-        self.start_block(rest);
-    }
-
-    fn call_ptx(&mut self, frame: &mut Frame<'f>, step: StepId, callee: usize) {
-        let (function, call) = self.program.instruction(step);
-        let (results, rest) = function.operands(call).split_at(result_count(function, call));
-
-        let target = self.program.functions[callee];
-        let mut inner = Parameters::default();
-        for (argument, parameter) in rest.iter().skip(1).zip(&target.parameters) {
-            let words = words_of(&frame.parameters, function.str(argument.span));
-            inner.extend(
-                words.into_iter().map(|(place, word)| ((parameter.name.as_str(), place), word)),
-            );
-        }
-        let inner = self.body(callee, 0, inner, &[]);
-        // A function's result is declared before any other variable.
-        if let Some((result, declared)) = results
-            .iter()
-            .find(|each| each.kind == OperandKind::Symbol)
-            .zip(target.variables.first())
-        {
-            let name = function.str(result.span);
-            frame.parameters.retain(|(known, _), _| *known != name);
-            frame.parameters.extend(
-                words_of(&inner, target.str(declared.name))
-                    .into_iter()
-                    .map(|(place, word)| ((name, place), word)),
-            );
-        }
     }
 }
