@@ -17,8 +17,18 @@ pub struct Loops {
     innermost: Vec<Option<usize>>,
 }
 
+fn outermost(outward: &mut [usize], mut inner: usize) -> usize {
+    while outward[inner] != inner {
+        outward[inner] = outward[outward[inner]];
+        inner = outward[inner];
+    }
+    inner
+}
+
 impl Loops {
     pub fn of(cfg: &Cfg, dominators: &Dominators) -> Self {
+        // For each loop, some loop around it, or itself: a short cut to the outermost.
+        let mut outward = Vec::new();
         let mut loops = Loops { all: Vec::new(), innermost: vec![None; cfg.blocks.len()] };
         for &header in dominators.preorder.iter().rev() {
             let block = &cfg.blocks[header];
@@ -27,7 +37,7 @@ impl Loops {
                 block.predecessors.iter().filter(|latch| dominators.dominates(header, **latch));
             let latches: Vec<_> = latches.copied().collect();
             if !latches.is_empty() && !is_trap {
-                loops.collect(cfg, dominators, header, latches);
+                loops.collect(cfg, dominators, header, latches, &mut outward);
             }
         }
         for index in (0..loops.all.len()).rev() {
@@ -44,19 +54,21 @@ impl Loops {
         dominators: &Dominators,
         header: usize,
         mut pending: Vec<usize>,
+        outward: &mut Vec<usize>,
     ) {
         let this = self.all.len();
         self.all.push(Loop { header, parent: None, depth: 0 });
+        outward.push(this);
         self.innermost[header] = Some(this);
         while let Some(block) = pending.pop() {
-            let entered = match self.around(block).last() {
+            let entered = match self.innermost[block].map(|inner| outermost(outward, inner)) {
                 None => {
                     self.innermost[block] = Some(this);
                     block
                 }
                 Some(outermost) if outermost == this => continue,
                 Some(inner) => {
-                    self.all[inner].parent = Some(this);
+                    (self.all[inner].parent, outward[inner]) = (Some(this), this);
                     self.all[inner].header
                 }
             };

@@ -11,7 +11,7 @@ use crate::cancel::Cancel;
 use crate::catalog::{Catalog, Entry, EntryId, Origin, Pair, text};
 use crate::config::AlignMode;
 use crate::isa::{Function, Target};
-use crate::ptx;
+use crate::{flow, ptx};
 
 /// How hard to try for an alignment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,8 @@ impl Workspace {
                 self.cubin(image).and_then(|cubin| self.disassemble(&cubin, *section, cancel))
             }
         };
+        let function =
+            function.and_then(|function| flow::check_nesting(&function).map(|()| function));
         let function = function.with_context(|| entry.module.file.to_string())?;
         Ok(Arc::new(Function {
             name: entry.name.to_string(),

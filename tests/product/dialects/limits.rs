@@ -74,3 +74,14 @@ fn escapes_in_names_and_comments_reach_the_terminal_as_text() {
         );
     }
 }
+
+#[test]
+fn loops_nest_up_to_their_limit() {
+    for (depth, code) in [(256, 0), (257, 2)] {
+        let heads: String =
+            (0..depth).map(|level| format!("L{level}: add.u32 %r0, %r0, 1;\n")).collect();
+        let ends: String = (0..depth).rev().map(|level| format!("@%p0 bra L{level};\n")).collect();
+        let text = format!(".entry k() {{\n{heads}{ends}ret;\n}}\n");
+        crate::support::sasslens().args(["cfg", "-"]).write_stdin(text).assert().code(code);
+    }
+}
