@@ -1,4 +1,4 @@
-//! Which labels can be trusted.
+//! Stage 5: which labels can be trusted.
 
 use super::Verdict;
 use super::choose::Choices;

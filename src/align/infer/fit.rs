@@ -1,4 +1,4 @@
-//! Whether the SASS seems to have been compiled from this PTX at all.
+//! Stage 6: whether the SASS seems to have been compiled from this PTX at all.
 
 use rustc_hash::FxHashSet;
 

@@ -1,3 +1,4 @@
+mod compiled;
 mod gates;
 mod report;
 
@@ -6,6 +7,7 @@ use std::io::Write;
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
+use self::compiled::Compiled;
 use self::gates::{Gates, Objection};
 use super::Outcome;
 use super::options::{Format, Inputs};
@@ -89,6 +91,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut workspace = args.inputs.workspace(&Config::load()?)?;
     workspace.settings.align = args.align;
     let session = Session::open(workspace);
+    let pairs = session.pairs()?;
+    let compiled = Compiled::of(&session.catalog, &pairs);
     let work = |pair: Pair| {
         let (stats, entry) = (Stats::of(&session, pair)?, session.catalog.entry(pair.main()));
         let mut text = Vec::new();
@@ -98,11 +102,12 @@ pub fn run(args: Args) -> Result<Outcome> {
                 report::text(&stats, entry, args.all, args.format.color.painter()?, &mut text)?
             }
         }
-        Ok((text, args.gates.objections(&stats)))
+        let is_gated = pair.sass.is_some() || !compiled.covers(entry, &stats.function);
+        Ok((text, if is_gated { args.gates.objections(&stats) } else { Vec::new() }))
     };
     let (mut out, mut verdicts) = (session::stdout(), Vec::new());
     // Few functions need an alignment, so none is rebuilt ahead.
-    session.for_each(&session.pairs()?, Effort::Instant, work, |pair, (text, objections)| {
+    session.for_each(&pairs, Effort::Instant, work, |pair, (text, objections)| {
         verdicts.extend(objections.into_iter().map(|objection| (pair, objection)));
         Ok(out.write_all(&text)?)
     })?;

@@ -132,3 +132,10 @@ fn cfg_draws_loops_guesses_and_calls_and_keeps_text_as_text() {
         .success();
     assert!(done.get_output().stdout.starts_with(br#"digraph "a\"];\\N&amp;" {"#));
 }
+
+#[test]
+fn a_device_function_is_gated_through_its_caller() {
+    let gate = ["stats", "--deny", "spill", "samples/control.ptx", "samples/control.sass"];
+    sasslens().args(gate).assert().success();
+    sasslens().args(gate).args(["-k", "scramble"]).assert().code(2);
+}
