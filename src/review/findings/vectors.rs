@@ -1,11 +1,12 @@
 //! Vector loads and stores in PTX that became narrower ones.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Finding, Kind, Subject};
 use crate::align::{Fate, Method};
 use crate::isa::help::{access_bytes, vector_length};
-use crate::isa::{Class, Function, Instruction};
+use crate::isa::{Class, Function, Instruction, OperandKind};
 
 /// What a load or store of global or shared memory does.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,6 +51,19 @@ pub fn is_suspect(sass: &Function, ptx: &[Arc<Function>]) -> bool {
     all(sass).any(|part| vectors.iter().any(|vector| part.is_narrower_than(*vector)))
 }
 
+/// How many accesses make up one vector. An unrolled loop repeats them at other addresses.
+fn pieces(sass: &Function, parts: impl Iterator<Item = usize>, vector: Traffic) -> usize {
+    let offset = |index: usize| {
+        sass.operands(&sass.instructions[index]).iter().find_map(|operand| match operand.kind {
+            OperandKind::Memory(address) => Some(address.offset),
+            _ => None,
+        })
+    };
+    let offsets: BTreeSet<_> = parts.filter_map(offset).collect();
+    let first = offsets.first().copied().unwrap_or(0);
+    offsets.range(first..first.saturating_add(vector.bytes.into())).count().max(1)
+}
+
 pub fn find(subject: &Subject) -> Vec<Finding> {
     let Some(alignment) = subject.alignment else { return Vec::new() };
     let sass = subject.sass;
@@ -80,12 +94,13 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
             if parts.iter().all(|(_, part)| part.is_narrower_than(vector))
                 && (!is_inferred || is_short_of(vector))
             {
-                let moved: u32 = parts.iter().map(|(_, part)| part.bytes).sum();
+                let pieces = pieces(sass, parts.iter().map(|(index, _)| *index), vector);
+                let moved = pieces as u32 * part.bytes;
                 let message = format!(
-                    "a {}-byte vector {} became {} of {} bytes{}",
-                    vector.bytes,
+                    "a vector {} of {} bytes became {} of {}{}",
                     if vector.is_store { "store" } else { "load" },
-                    if parts.len() == 1 { "one".into() } else { parts.len().to_string() },
+                    vector.bytes,
+                    if pieces == 1 { "one".into() } else { pieces.to_string() },
                     part.bytes,
                     if moved < vector.bytes && !vector.is_store {
                         ", as only part of it is used"
