@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use portable_pty::CommandBuilder;
 use terminal::Terminal;
 
-use crate::harness::{self, BINARY, compare, data, figure, long_kernel, median, project};
+use crate::harness::{self, BINARY, compare, data, figure, long_kernel, median, middle, project};
 
 /// A key's own frame comes first; this long a silence says that any job of its has ended too.
 const SILENCE: Duration = Duration::from_millis(60);
@@ -56,11 +56,6 @@ fn first_frame(program: &str, arguments: &[&str], text: &str) -> Duration {
         began.elapsed()
     };
     middle((0..5).map(timed).collect())
-}
-
-fn middle(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
 }
 
 fn keys() {

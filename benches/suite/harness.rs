@@ -82,14 +82,19 @@ pub fn median(runs: usize, mut work: impl FnMut()) -> Duration {
         work();
         start.elapsed()
     };
-    let mut times: Vec<_> = (0..runs).map(timed).collect();
-    times.sort();
-    times[runs / 2]
+    middle((0..runs).map(timed).collect())
 }
 
-/// Times a script and its peer, and prints their row.
+pub fn middle(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// Times a script and its peer, and prints their row. They take turns, so that noise hits both.
 pub fn race(task: &str, runs: usize, ours: &str, peer_name: &str, peer: &str) {
-    compare(task, median(runs, || shell(ours)), peer_name, median(runs, || shell(peer)));
+    let time = |script| median(1, || shell(script));
+    let (ours, peer) = (0..runs).map(|_| (time(ours), time(peer))).unzip();
+    compare(task, middle(ours), peer_name, middle(peer));
 }
 
 pub fn compare(task: &str, ours: Duration, peer_name: &str, peer: Duration) {

@@ -22,12 +22,12 @@ pub fn run() {
     for (kind, pattern) in searches {
         let (task, ours) =
             (format!("grep 1 GB for {kind}"), format!("$SASSLENS grep '{pattern}' {file}"));
-        race(&task, 7, &ours, "rg -n", &format!("rg -n '{pattern}' {file}"));
+        race(&task, 21, &ours, "rg -n", &format!("rg -n '{pattern}' {file}"));
         race(&task, 3, &ours, "awk", &awk(pattern, file));
     }
     race(
         "list 1 GB",
-        7,
+        21,
         &format!("$SASSLENS list {file}"),
         "rg -c",
         &format!("rg -c Function {file}"),
@@ -36,7 +36,10 @@ pub fn run() {
     race("grep 1 GB by class", 3, &by_class, "awk", &awk("STL|LDL", file));
     for command in ["grep IMAD", "list"] {
         let megabytes = peak_megabytes(&format!("$SASSLENS {command} {file}"));
-        figure(&format!("peak memory of `{command}` on 1 GB"), format!("{megabytes} MB"));
+        figure(
+            &format!("peak memory of `{command}` on 1 GB, with mapped file"),
+            format!("{megabytes} MB"),
+        );
     }
 
     let small = "$PROJECT/samples/control.sass";

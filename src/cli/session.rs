@@ -16,6 +16,9 @@ use crate::workspace::{Effort, Workspace};
 
 /// Buffered standard output. Flush it before returning, so that a failed write is seen.
 pub fn stdout() -> BufWriter<StdoutLock<'static>> {
+    // A roomy pipe lets its two ends take longer turns. Any other output refuses, harmlessly.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
 }
 

@@ -21,6 +21,8 @@ const BLOCK: usize = 256 << 10;
 const SHARE: u64 = 2 << 20;
 /// More threads than this only queue for memory.
 const MAX_THREADS: usize = 8;
+/// Finished shares that may wait in all, so that a thread works on while another is off its core.
+const BACKLOG: usize = 24;
 
 /// How a large file's bytes are reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -55,7 +57,7 @@ pub fn map_blocks<T: Send>(
     thread::scope(|scope| {
         let mut queues = Vec::new();
         for first in 0..threads as u64 {
-            let (sender, receiver) = sync_channel(2);
+            let (sender, receiver) = sync_channel(BACKLOG / threads);
             let (mut blocks, map) = (Blocks::new(source)?, map.clone());
             queues.push(receiver);
             scope.spawn(move || {

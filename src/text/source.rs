@@ -11,11 +11,13 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memmap2::MmapOptions;
+use memmap2::{Mmap, MmapOptions};
 use tempfile::SpooledTempFile;
 
 /// A pipe stays in memory up to this size.
 const SPOOL_IN_MEMORY: usize = 16 << 20;
+/// How much of a file a reader maps at once. Unmapping interrupts every thread, so it is kept rare.
+const WINDOW: u64 = 64 << 20;
 
 pub struct Source(Store);
 
@@ -94,7 +96,7 @@ impl Source {
             }
             _ => None,
         };
-        Ok(Reader { source: self, file, offset })
+        Ok(Reader { source: self, file, window: None, offset })
     }
 
     /// The bytes in a range, or as many of them as the text has.
@@ -115,6 +117,8 @@ impl fmt::Debug for Source {
 pub struct Reader<'a> {
     source: &'a Source,
     file: Option<File>,
+    /// The part of the file that is mapped.
+    window: Option<(Range<u64>, Mmap)>,
     /// Where the next read starts. A pipe cannot be skipped beyond what has been read.
     pub offset: u64,
 }
@@ -122,23 +126,33 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     /// Reads as much of a range as the file has in place, if it is a file and has not changed.
     pub(super) fn with_mapped<T>(
-        &self,
+        &mut self,
         range: Range<u64>,
         read: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Option<T> {
         let (Store::File(path, stamp), Some(file)) = (&self.source.0, &self.file) else {
             return None;
         };
-        let length = range.end.min(stamp.length).checked_sub(range.start)? as usize;
         (Stamp::of(&file.metadata().ok()?) == *stamp).then_some(())?;
-        // SAFETY: the view is only read, and is dropped within a millisecond. Another process can
-        // still write to the file meanwhile, which `Access::Map` accepts as other greps do.
-        let view = unsafe { MmapOptions::new().offset(range.start).len(length).map(file) }.ok()?;
+        let (start, end) = (range.start, range.end.min(stamp.length));
+        if self.window.as_ref().is_none_or(|(held, _)| start < held.start || end > held.end) {
+            let held = start..(start + WINDOW).max(end).min(stamp.length);
+            let length = held.end.checked_sub(start)? as usize;
+            // SAFETY: the view is only read. Another process can still write to the file
+            // meanwhile, which `Access::Map` accepts as other greps do.
+            let view = unsafe { MmapOptions::new().offset(start).len(length).map(file) }.ok()?;
+            self.window = Some((held, view));
+        }
+        let (held, view) = self.window.as_ref()?;
+        let view = view.get((start - held.start) as usize..(end - held.start) as usize)?;
         #[cfg(unix)]
-        return super::truncation::guarded(path, || read(&view));
+        return super::truncation::guarded(path, || read(view));
         // Windows does not let a mapped file be truncated.
         #[cfg(not(unix))]
-        read(&view)
+        {
+            _ = path;
+            read(view)
+        }
     }
 
     /// Appends `limit` bytes, or fewer at the end of the text; returns how many.
