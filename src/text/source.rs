@@ -17,7 +17,7 @@ use tempfile::SpooledTempFile;
 /// A pipe stays in memory up to this size.
 const SPOOL_IN_MEMORY: usize = 16 << 20;
 /// How much of a file a reader maps at once. Unmapping interrupts every thread, so it is kept rare.
-const WINDOW: u64 = 64 << 20;
+const WINDOW: u64 = 20 << 20;
 
 pub struct Source(Store);
 
