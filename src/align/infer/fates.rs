@@ -27,10 +27,18 @@ pub fn explain(
     if inference.mismatch {
         return fates;
     }
+    // A line table gives these a neighbour's line, but they do none of its work.
+    let does_work = |index: &u32| {
+        let function = sass.functions[0];
+        let kind = Kind::of(function, &function.instructions[*index as usize]);
+        !matches!(kind, Kind::Reconverge | Kind::Nop)
+    };
     let worker = |step: &Step| match &fates[step.function][step.instruction] {
-        Fate::Became(all) => {
-            all.iter().copied().min_by_key(|index| inference.is_glue[*index as usize])
-        }
+        Fate::Became(all) => all
+            .iter()
+            .copied()
+            .filter(does_work)
+            .min_by_key(|index| inference.is_glue[*index as usize]),
         _ => None,
     };
     let folded = folded(sass, nearby, trace, ptx.steps.iter().map(worker).collect());

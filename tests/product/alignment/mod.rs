@@ -116,3 +116,12 @@ fn a_listing_without_addresses_is_aligned_alike() {
     };
     assert_eq!(lines(&bare), lines(&listed));
 }
+
+#[test]
+fn nothing_is_folded_into_a_reconvergence_mark() {
+    let rows = json(&["show", "-k", "mandelbrot", &ptx("basics"), &with_table("basics", "sm_89")]);
+    let hosts: Vec<_> =
+        rows.iter().map(|row| &row["folded_into"]).filter(|it| it.is_u64()).collect();
+    let mark = rows.iter().find(|row| row["text"].is_string() && opcode(row) == "BSSY").unwrap();
+    assert!(!hosts.is_empty() && !hosts.contains(&&mark["offset"]));
+}
