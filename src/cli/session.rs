@@ -1,6 +1,7 @@
 //! What every command does: open the inputs, report bad ones, and write to standard output.
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
@@ -24,8 +25,12 @@ pub fn stdout() -> BufWriter<StdoutLock<'static>> {
 
 /// `None` if standard output is no terminal.
 pub fn terminal_width() -> Option<usize> {
-    let size = io::stdout().is_terminal().then(crossterm::terminal::size)?;
-    size.ok().map(|(width, _)| width.into())
+    // Every function's heading asks.
+    static WIDTH: LazyLock<Option<usize>> = LazyLock::new(|| {
+        let size = io::stdout().is_terminal().then(crossterm::terminal::size)?;
+        size.ok().map(|(width, _)| width.into())
+    });
+    *WIDTH
 }
 
 /// A function's name above its rows. On a terminal it takes two lines at most.

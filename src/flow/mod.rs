@@ -17,19 +17,16 @@ pub use loops::{Loop, Loops};
 pub use ssa::{Origin, Ssa, Touch, Value, ValueId};
 pub use subroutines::Subroutines;
 
-use crate::isa::{Function, Instruction};
+use crate::isa::Function;
 
 /// Far beyond real code. The work of def-use grows with the square of the depth.
 const DEEPEST_NESTING: u32 = 256;
 
 /// Refuses a function whose loops nest too deeply to be analysed.
 pub fn check_nesting(function: &Function) -> anyhow::Result<()> {
-    let jumps_back = |(index, each): &(usize, &Instruction)| {
-        function.local_targets(each).any(|target| target <= *index)
-    };
+    let back_jumps = (0..function.instructions.len()).filter(|index| function.jumps_back(*index));
     if function.targets.len() > DEEPEST_NESTING as usize
-        && function.instructions.iter().enumerate().filter(jumps_back).count()
-            > DEEPEST_NESTING as usize
+        && back_jumps.count() > DEEPEST_NESTING as usize
     {
         let deepest = Flow::of(function).loops.all.iter().map(|each| each.depth).max();
         anyhow::ensure!(

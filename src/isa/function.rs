@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Arch, ConstantLayout, Control, Opcode, Operand, Register};
+use super::{Address, Arch, ConstantLayout, Control, Opcode, Operand, OperandKind, Register};
 use crate::text::Span;
 
 #[derive(
@@ -188,6 +188,14 @@ impl Function {
         part(&self.operands, &instruction.operands)
     }
 
+    /// The addresses of an instruction's memory operands.
+    pub fn addresses(&self, instruction: &Instruction) -> impl Iterator<Item = Address> {
+        self.operands(instruction).iter().filter_map(|operand| match operand.kind {
+            OperandKind::Memory(address) => Some(address),
+            _ => None,
+        })
+    }
+
     pub fn targets(&self, instruction: &Instruction) -> &[Target] {
         part(&self.targets, &instruction.targets)
     }
@@ -198,6 +206,11 @@ impl Function {
             Target::Instruction(index) => Some(*index as usize),
             _ => None,
         })
+    }
+
+    /// Whether an instruction leads to itself or to an earlier one.
+    pub fn jumps_back(&self, index: usize) -> bool {
+        self.local_targets(&self.instructions[index]).any(|target| target <= index)
     }
 
     pub fn sources(&self, instruction: &Instruction) -> &[SourceLocation] {

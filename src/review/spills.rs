@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::walk::{Direction, walk};
 use crate::flow::Cfg;
 use crate::isa::help::{access_bytes, is_last_use, is_noted_spill};
-use crate::isa::meaning::{added_to_stack_pointer, moves_stack_pointer};
-use crate::isa::{Class, Function, Language, OperandKind, STACK_POINTER, is_conditional};
+use crate::isa::meaning::{added_to_stack_pointer, moves_stack_pointer, stack_offsets};
+use crate::isa::{Class, Function, Language, is_conditional};
 
 /// A local access at a fixed distance from the stack pointer.
 #[derive(Clone, Debug)]
@@ -28,15 +28,7 @@ impl Slot {
             Class::LocalLoad => false,
             _ => return None,
         };
-        let start =
-            function.operands(instruction).iter().find_map(|operand| match operand.kind {
-                OperandKind::Memory(at)
-                    if at.base == Some(STACK_POINTER) && at.uniform.is_none() =>
-                {
-                    i32::try_from(at.offset).ok().map(i64::from)
-                }
-                _ => None,
-            })?;
+        let start = stack_offsets(function, instruction).find(|at| i32::try_from(*at).is_ok())?;
         let bytes = start..start + i64::from(access_bytes(function, instruction));
         Some(Slot { instruction: index, bytes, is_store })
     }

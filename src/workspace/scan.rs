@@ -31,6 +31,11 @@ type Report<'a> = dyn FnMut(Found) + Send + 'a;
 
 const NOTHING: &str = "no PTX or SASS found";
 
+/// Whether a named input is compiled before it is read.
+pub fn is_cuda_source(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "cu")
+}
+
 impl Workspace {
     /// Finds the functions in the inputs. It can be called again after they have changed.
     pub fn scan(&self, cancel: &Cancel, report: &mut (dyn FnMut(Found) + Send)) {
@@ -105,7 +110,7 @@ impl Workspace {
     }
 
     fn compiled_if_source(&self, input: Input, cancel: &Cancel) -> Result<Input> {
-        if !input.named || Path::new(&*input.file).extension().is_none_or(|suffix| suffix != "cu") {
+        if !input.named || !is_cuda_source(Path::new(&*input.file)) {
             return Ok(input);
         }
         let fatbin =

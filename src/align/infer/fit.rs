@@ -132,32 +132,28 @@ pub fn is_mismatch(
     for (step, evidence) in
         trace.steps.iter().enumerate().filter(|(step, _)| is_work(sass.steps[*step].kind))
     {
-        match verdicts[step].map(|verdict| verdict.label) {
-            None => unexplained += 1,
-            Some(label) if evidence.is_telling || evidence.address.is_some() => {
-                equal += 1;
-                (is_reached[label], is_inside[ptx.steps[label].function]) = (true, true);
-                nearby
-                    .ancestors(label)
-                    .iter()
-                    .filter_map(|each| each.step)
-                    .for_each(|folded| is_reached[folded] = true);
-            }
-            // The steps of a sequence are no PTX values, so up to its length they do not count.
-            Some(label) => {
-                let length = if ptx.steps[label].kind.expands() { LONGEST_SEQUENCE } else { 2 };
-                parts[label] += 1;
-                unexplained += usize::from(parts[label] > length || !sure.contains(&label));
-            }
-        }
-        let unsure =
-            verdicts[step].map(|verdict| verdict.label).filter(|label| !sure.contains(label));
-        if unsure.is_some_and(|label| is_edited(sass, nearby, trace, step, label)) {
+        let Some(Verdict { label, .. }) = verdicts[step] else {
+            unexplained += 1;
+            continue;
+        };
+        if !sure.contains(&label) && is_edited(sass, nearby, trace, step, label) {
             return true;
         }
-        refuted += usize::from(
-            verdicts[step].is_some_and(|verdict| is_refuted(sass, ptx, trace, step, verdict.label)),
-        );
+        refuted += usize::from(is_refuted(sass, ptx, trace, step, label));
+        if evidence.is_telling || evidence.address.is_some() {
+            equal += 1;
+            (is_reached[label], is_inside[ptx.steps[label].function]) = (true, true);
+            nearby
+                .ancestors(label)
+                .iter()
+                .filter_map(|each| each.step)
+                .for_each(|folded| is_reached[folded] = true);
+        } else {
+            // The steps of a sequence are no PTX values, so up to its length they do not count.
+            let length = if ptx.steps[label].kind.expands() { LONGEST_SEQUENCE } else { 2 };
+            parts[label] += 1;
+            unexplained += usize::from(parts[label] > length || !sure.contains(&label));
+        }
     }
     let inside = (0..ptx.steps.len()).filter(|step| is_inside[ptx.steps[*step].function]);
     let lasting = inside.clone().filter(|step| {

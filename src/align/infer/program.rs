@@ -158,8 +158,7 @@ impl<'f> Program<'f> {
     }
 
     pub fn jumps_back(&self, step: StepId) -> bool {
-        let (function, instruction) = self.instruction(step);
-        function.local_targets(instruction).any(|target| target <= self.steps[step].instruction)
+        self.instruction(step).0.jumps_back(self.steps[step].instruction)
     }
 
     /// Whether a step only moves values that exist already.

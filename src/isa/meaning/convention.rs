@@ -7,16 +7,17 @@ use crate::isa::{
 /// The byte of its frame that a SASS local load or store names outright.
 pub fn frame_offset(function: &Function, instruction: &Instruction) -> Option<u32> {
     let is_local = matches!(instruction.opcode.class, Class::LocalLoad | Class::LocalStore);
-    function.operands(instruction).iter().filter(|_| is_local).find_map(|operand| {
-        match operand.kind {
-            OperandKind::Memory(address)
-                if address.base == Some(STACK_POINTER) && address.uniform.is_none() =>
-            {
-                u32::try_from(address.offset).ok()
-            }
-            _ => None,
-        }
-    })
+    stack_offsets(function, instruction)
+        .filter(|_| is_local)
+        .find_map(|offset| offset.try_into().ok())
+}
+
+/// The offsets of the addresses that are the stack pointer plus a constant.
+pub fn stack_offsets(function: &Function, instruction: &Instruction) -> impl Iterator<Item = i64> {
+    let addresses = function.addresses(instruction);
+    addresses
+        .filter(|at| at.base == Some(STACK_POINTER) && at.uniform.is_none())
+        .map(|at| at.offset)
 }
 
 fn is_stack_pointer(operand: &Operand) -> bool {

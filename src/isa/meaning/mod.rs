@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 pub use convention::{
     added_to_stack_pointer, argument_word, closes_region, frame_offset, is_absolute_jump,
-    moves_stack_pointer, parameter_slot,
+    moves_stack_pointer, parameter_slot, stack_offsets,
 };
 pub use kind::{Affinity, Kind, Space};
 pub use names::{Named, Symbols};

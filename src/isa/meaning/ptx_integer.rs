@@ -123,7 +123,7 @@ impl Ptx<'_> {
             32 => _ = sequence.product(a.low, b.low, addend.low),
             _ => {}
         }
-        match self.source_type.bits {
+        match bits {
             _ if !self.has("hi") => a.times(b),
             64 => {
                 let masked = |value: Wide, by: Wide| {

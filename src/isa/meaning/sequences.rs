@@ -22,6 +22,10 @@ fn single(bits: Print) -> Real {
     Real::from_bits(Wide::extend(bits, false), Format::Single)
 }
 
+fn times(a: Real, b: Real) -> Real {
+    a.times_plus(b, Real::ZERO)
+}
+
 fn number(value: f64, format: Format) -> Real {
     let bits =
         if format == Format::Double { value.to_bits() } else { (value as f32).to_bits().into() };
@@ -100,11 +104,11 @@ impl Sequence<'_> {
 
     /// The upper 64 bits of a product of 64-bit factors, which are first taken as unsigned.
     pub fn long_high_product(&mut self, a: Wide, b: Wide) {
-        let times = |a, b| Wide::extend(a, false).times(Wide::extend(b, false));
-        let crossed = [times(a.high, b.low), times(a.low, b.high)];
+        let product = |a, b| Wide::extend(a, false).times(Wide::extend(b, false));
+        let crossed = [product(a.high, b.low), product(a.low, b.high)];
         let unsigned = a.times_high(b);
         let lowered = [a, b].map(|factor| unsigned.plus(factor.negated()));
-        let all = [times(a.low, b.low), crossed[0].plus(crossed[1]), unsigned]
+        let all = [product(a.low, b.low), crossed[0].plus(crossed[1]), unsigned]
             .into_iter()
             .chain(crossed)
             .chain(lowered);
@@ -174,7 +178,7 @@ impl Sequence<'_> {
         };
 
         let inverse = self.refined(divisor, estimate, format);
-        let quotient = self.real(dividend.times_plus(inverse, Real::ZERO), format);
+        let quotient = self.real(times(dividend, inverse), format);
         let rest = self.real(divisor.negated().times_plus(quotient, dividend), format);
         let result = inverse.times_plus(rest, quotient);
         let is_special = if format == Format::Double {
@@ -206,7 +210,6 @@ impl Sequence<'_> {
 
     pub fn root(&mut self, bits: Wide, format: Format) -> Real {
         let (value, half) = (Real::from_bits(bits, format), number(0.5, format));
-        let times = |a: Real, b: Real| a.times_plus(b, Real::ZERO);
         let (inverse, halved) = if format == Format::Double {
             let low = self.step(bits.high - Print::of(0x350_0000));
             self.branch(low.compare(Test::Less, Print::of(0x7ca0_0000)));
@@ -245,7 +248,6 @@ impl Sequence<'_> {
     pub fn approximation(&mut self, name: &str, [a, b]: [Real; 2], is_full: bool, flushes: bool) {
         let format = Format::Single;
         let power = |exponent: i32| number(2f64.powi(exponent), format);
-        let times = |a: Real, b: Real| a.times_plus(b, Real::ZERO);
         let is_tiny = |value: Real| value.absolute().compare(Test::Less, power(-126));
         if name == "div" {
             let huge =

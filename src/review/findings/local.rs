@@ -2,7 +2,7 @@
 
 use super::{Finding, Kind, Subject};
 use crate::isa::help::idioms::tests_for_huge_angle;
-use crate::isa::{Class, Instruction, OperandKind, Transfer};
+use crate::isa::{Class, Instruction, Transfer};
 use crate::review::spills::takes_frame_address;
 use crate::review::{Mention, mentions};
 
@@ -57,7 +57,9 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
              at run time or its address is taken{hint}"
         );
         // Only the driver's own code, which saves state there, names a fixed local address.
-        let is_fixed = sass.operands(instruction).iter().any(|operand| matches!(operand.kind, OperandKind::Memory(at) if at.base.is_none_or(|base| base.is_fixed()) && at.uniform.is_none()));
+        let is_fixed = sass
+            .addresses(instruction)
+            .any(|at| at.base.is_none_or(|base| base.is_fixed()) && at.uniform.is_none());
         (!has_only_arguments && !is_fixed)
             .then(|| subject.finding(Kind::LocalArray, index, message))
     };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Finding, Kind, Subject};
 use crate::align::{Fate, Method};
 use crate::isa::help::{access_bytes, vector_length};
-use crate::isa::{Class, Function, Instruction, OperandKind};
+use crate::isa::{Class, Function, Instruction};
 
 /// What a load or store of global or shared memory does.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,12 +53,7 @@ pub fn is_suspect(sass: &Function, ptx: &[Arc<Function>]) -> bool {
 
 /// How many accesses make up one vector. An unrolled loop repeats them at other addresses.
 fn pieces(sass: &Function, parts: impl Iterator<Item = usize>, vector: Traffic) -> usize {
-    let offset = |index: usize| {
-        sass.operands(&sass.instructions[index]).iter().find_map(|operand| match operand.kind {
-            OperandKind::Memory(address) => Some(address.offset),
-            _ => None,
-        })
-    };
+    let offset = |index: usize| Some(sass.addresses(&sass.instructions[index]).next()?.offset);
     let offsets: BTreeSet<_> = parts.filter_map(offset).collect();
     let first = offsets.first().copied().unwrap_or(0);
     offsets.range(first..first.saturating_add(vector.bytes.into())).count().max(1)

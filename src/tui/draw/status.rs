@@ -7,6 +7,7 @@ use crate::render::{Backdrop, Line, Role, counted};
 use crate::review::mentions;
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Mode, Order, Progress, Prompt, Question, Side, Subject};
+use crate::workspace::is_cuda_source;
 
 pub fn draw(canvas: &mut Canvas, app: &App) {
     let (area, width) = (app.areas.status, usize::from(app.areas.status.width));
@@ -68,7 +69,7 @@ fn progress(verb: &str, progress: Progress) -> Line {
 
 fn compiles(app: &App) -> bool {
     let inputs = &app.index.build(Side::Right).workspace.settings.inputs;
-    inputs.iter().any(|input| input.extension().is_some_and(|it| it == "cu"))
+    inputs.iter().any(|input| is_cuda_source(input))
 }
 
 /// What is going on behind the screen, or has gone wrong there.
