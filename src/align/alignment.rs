@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
-use crate::isa::{Function, Instruction, SourceLocation};
+use crate::isa::{Class, Function, Instruction, SourceLocation};
+
+/// How far back in the PTX the source line of an instruction without one is looked for.
+const NEARBY_PTX: u32 = 16;
 
 /// Where a link came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -81,10 +84,25 @@ impl Alignment {
         }
         let is_corrected = self.compiler_lines[index].is_some();
         match self.ptx_sources(sass, link.function, link.instruction) {
+            [] if is_corrected && sass.instructions[index].opcode.class == Class::Tensor => {
+                self.sources_before(sass, link).unwrap_or(own)
+            }
             [] => own,
             _ if !own.is_empty() && !is_corrected => own,
             linked => linked,
         }
+    }
+
+    /// ptxas gives a `wgmma` no row in either table. Its operands are prepared just before it in
+    /// the PTX, by the same statement of the source.
+    fn sources_before<'a>(
+        &'a self,
+        sass: &'a Function,
+        link: Link,
+    ) -> Option<&'a [SourceLocation]> {
+        let before = link.instruction.saturating_sub(NEARBY_PTX)..link.instruction;
+        let mut chains = before.rev().map(|each| self.ptx_sources(sass, link.function, each));
+        chains.find(|chain| !chain.is_empty())
     }
 
     /// The inline chain of a PTX instruction. A cubin's copy of its PTX has no `.loc` lines, so

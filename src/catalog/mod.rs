@@ -14,9 +14,10 @@ mod unread;
 pub(crate) use entry::{Entry, Module, Modules, Origin, PtxPurpose};
 pub(crate) use index::{Catalog, Destination, EntryId, Pair};
 pub(crate) use location::{FileLine, Location};
+use name::may_be_contrasted;
 pub(crate) use name::{
     Name, Names, base_name, contrasted, demangle, display_name, nearest_names, short_name,
     template_name,
 };
-pub(crate) use selection::{KernelPattern, Selected, Selection};
+pub(crate) use selection::{KernelPattern, Kernels, Selected, Selection};
 pub(crate) use unread::Unread;

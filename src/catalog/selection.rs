@@ -1,4 +1,4 @@
-//! What `--kernel` and `--arch` take from the inputs.
+//! What `--kernel`, `--exclude` and `--arch` take from the inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
@@ -8,13 +8,62 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Catalog, Entry, Module, Name, Pair, demangle, nearest_names};
+use super::{Catalog, Entry, Module, Name, Pair, demangle, may_be_contrasted, nearest_names};
 use crate::isa::{Arch, Language, Preference};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {
-    pub kernel: Option<KernelPattern>,
+    pub kernel: Option<Kernels>,
     pub arch: Option<Arch>,
+}
+
+/// The functions that any of some patterns takes, or all if there is none, less some others.
+#[derive(Clone, Debug)]
+pub(crate) struct Kernels {
+    wanted: Vec<KernelPattern>,
+    excluded: Vec<KernelPattern>,
+}
+
+impl Kernels {
+    /// `None` without any pattern.
+    pub(crate) fn new(wanted: Vec<KernelPattern>, excluded: Vec<KernelPattern>) -> Option<Self> {
+        if wanted.is_empty() && excluded.is_empty() {
+            None
+        } else {
+            Some(Kernels { wanted, excluded })
+        }
+    }
+
+    fn symbols<'a>(&self, catalog: &'a Catalog) -> FxHashSet<&'a str> {
+        let mut symbols = FxHashSet::default();
+        if self.wanted.is_empty() {
+            symbols = catalog.symbols().collect();
+        }
+        for pattern in &self.wanted {
+            symbols.extend(pattern.symbols(catalog));
+        }
+        for symbol in self.excluded.iter().flat_map(|pattern| pattern.symbols(catalog)) {
+            symbols.remove(symbol);
+        }
+        symbols
+    }
+
+    /// `None` if that depends on the other functions.
+    fn takes_alone(&self, symbol: &str) -> Option<bool> {
+        let any = |patterns: &[KernelPattern]| {
+            let answers: Vec<_> = patterns.iter().map(|it| it.takes_alone(symbol)).collect();
+            match answers.contains(&Some(true)) {
+                false if answers.contains(&None) => None,
+                is_taken => Some(is_taken),
+            }
+        };
+        let is_wanted = if self.wanted.is_empty() { Some(true) } else { any(&self.wanted) };
+        match (is_wanted, any(&self.excluded)) {
+            (Some(false), _) | (_, Some(true)) => Some(false),
+            (Some(true), Some(false)) => Some(true),
+            _ => None,
+        }
+    }
 }
 
 /// One function's whole name, or else text or a regular expression that names hold.
@@ -54,7 +103,18 @@ impl KernelPattern {
         let holds = |name: &str| {
             name.contains(&self.text) || self.regex.as_ref().is_some_and(|it| it.is_match(name))
         };
-        holds(symbol) || demangle(symbol).is_some_and(|name| holds(&name))
+        holds(symbol)
+            || demangle(symbol).is_some_and(|name| holds(&name))
+            || may_be_contrasted(&self.text, symbol)
+    }
+
+    /// `None` if that depends on whether another function has the whole name.
+    fn takes_alone(&self, symbol: &str) -> Option<bool> {
+        let Some(whole_name) = &self.whole_name else { return Some(self.is_in(symbol)) };
+        if symbol == self.text {
+            return Some(true);
+        }
+        if whole_name.may_fit(symbol) || self.is_in(symbol) { None } else { Some(false) }
     }
 
     fn symbols<'a>(&self, catalog: &'a Catalog) -> Vec<&'a str> {
@@ -78,7 +138,8 @@ impl Selection {
 
     /// Whether `takes_alone` can be undecided.
     pub(crate) fn may_depend_on_others(&self) -> bool {
-        self.kernel.as_ref().is_some_and(|kernel| kernel.whole_name.is_some())
+        let mut patterns = self.kernel.iter().flat_map(|it| it.wanted.iter().chain(&it.excluded));
+        patterns.any(|pattern| pattern.whole_name.is_some())
             || self.arch.is_some_and(Arch::has_stand_ins)
     }
 
@@ -89,14 +150,10 @@ impl Selection {
         if !is_for_arch && self.preference(entry).is_none() {
             return Some(false);
         }
-        if let Some(kernel) = &self.kernel {
-            let may_fit = kernel.whole_name.as_ref().is_some_and(|it| it.may_fit(&entry.name));
-            if !may_fit && !kernel.is_in(&entry.name) {
-                return Some(false);
-            }
-            if kernel.whole_name.is_some() && *entry.name != kernel.text {
-                return None;
-            }
+        if let Some(kernels) = &self.kernel
+            && !kernels.takes_alone(&entry.name)?
+        {
+            return Some(false);
         }
         if is_for_arch { Some(true) } else { None }
     }
@@ -144,10 +201,35 @@ impl Selection {
             return format!("nothing for {arch}, only for {}", offered.join(", "));
         }
         let symbols: FxHashSet<&str> = entries.iter().map(|entry| &*entry.name).collect();
-        let wanted = self.kernel.as_ref().map_or("", |kernel| &kernel.text);
+        let wanted = self.kernel.as_ref().map_or(&[][..], |kernels| &kernels.wanted);
+        let is_named = |pattern: &KernelPattern| !pattern.symbols(catalog).is_empty();
+        if self.kernel.as_ref().is_some_and(|kernels| !kernels.excluded.is_empty())
+            && wanted.iter().all(is_named)
+        {
+            return "--exclude leaves no function".to_owned();
+        }
+        let wanted = wanted.first().map_or("", |pattern| &pattern.text);
         let nearest = nearest_names(wanted, symbols.into_par_iter());
         let arch = self.arch.map(|arch| format!(" for {arch}")).unwrap_or_default();
         format!("no function{arch} matches --kernel; the nearest: {nearest}")
+    }
+
+    /// Where `--kernel` is repeated, a misspelt one would leave functions out without a word.
+    pub(crate) fn require_every_pattern(&self, catalogs: &[&Catalog]) -> anyhow::Result<()> {
+        let Some(Kernels { wanted, .. }) = &self.kernel else { return Ok(()) };
+        if wanted.len() < 2 {
+            return Ok(());
+        }
+        for pattern in wanted {
+            if catalogs.iter().all(|catalog| pattern.symbols(catalog).is_empty())
+                && let Some(catalog) = catalogs.last()
+            {
+                let (text, nearest) =
+                    (&pattern.text, nearest_names(&pattern.text, catalog.symbols()));
+                anyhow::bail!("no function matches --kernel {text}; the nearest: {nearest}");
+            }
+        }
+        Ok(())
     }
 
     /// As `note_on_stand_ins`, for all that is selected from the catalog.

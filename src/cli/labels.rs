@@ -1,20 +1,12 @@
 //! How several commands name a function or an instruction.
 
-use super::session::terminal_width;
-use crate::catalog::{Entry, display_name, short_name};
+use super::names::Names;
+use crate::catalog::Entry;
 use crate::isa::{Function, Instruction};
 use crate::render::{Line, Role};
 
-/// A function's name above its rows. On a terminal it takes two lines at most.
-pub(super) fn title(name: &str) -> Line {
-    match terminal_width() {
-        Some(width) => Line::of(Role::Title, short_name(name, (2 * width).max(80))),
-        None => Line::of(Role::Title, display_name(name)),
-    }
-}
-
-/// The title, and after it the function's architecture, file and module.
-pub(super) fn heading(entry: &Entry) -> Line {
+/// A function's name, and after it its architecture, file and module.
+pub(super) fn heading(entry: &Entry, names: &Names) -> Line {
     let mut origin = String::new();
     if let Some(arch) = entry.arch {
         origin += &format!("  {arch}");
@@ -23,7 +15,7 @@ pub(super) fn heading(entry: &Entry) -> Line {
     if let Some(module) = &entry.module.name {
         origin += &format!("  [{module}]");
     }
-    title(&entry.name).with(Role::Faint, origin)
+    Line::of(Role::Title, names.get(&entry.name)).with(Role::Faint, origin)
 }
 
 /// An instruction's offset, or else its line.

@@ -12,12 +12,13 @@ use serde::Serialize;
 use super::Outcome;
 use super::json::{self, Place};
 use super::launches::{self, LaunchField};
+use super::names::{Names, fitted};
 use super::options::{Format, Inputs};
 use super::session::{self, Session};
-use crate::catalog::{Entry, PtxPurpose, demangle, short_name};
+use crate::catalog::{Entry, PtxPurpose, demangle};
 use crate::config::Config;
 use crate::isa::Language;
-use crate::render::{Line, Painter, Role, Table, TableColumn};
+use crate::render::{Line, Role, Table, TableColumn};
 
 const LEAST_NAME: usize = 26;
 
@@ -53,22 +54,21 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let mut ids: Vec<_> = pairs.iter().flat_map(|pair| [pair.ptx, pair.sass]).flatten().collect();
     ids.sort_unstable();
     ids.dedup();
-    let entries: Vec<_> = ids.iter().map(|&id| session.catalog.entry(id)).collect();
-
-    let mut names: FxHashMap<&str, _> = entries.iter().map(|each| (&*each.name, None)).collect();
-    names.par_iter_mut().for_each(|(name, demangled)| *demangled = demangle(name));
-    let rows =
-        entries.iter().map(|entry| ListedFunction::new(entry, names[&*entry.name].as_deref()));
+    let mut entries: Vec<_> = ids.iter().map(|&id| session.catalog.entry(id)).collect();
 
     let mut out = session::stdout();
     if args.format.json {
-        for row in rows {
-            json::write_line(&mut out, &row)?;
+        let mut names: FxHashMap<&str, _> = entries.iter().map(|it| (&*it.name, None)).collect();
+        names.par_iter_mut().for_each(|(name, demangled)| *demangled = demangle(name));
+        for entry in entries {
+            let demangled = names[&*entry.name].as_deref().unwrap_or(&entry.name);
+            json::write_line(&mut out, &ListedFunction::new(entry, demangled))?;
         }
         launches::write_those_without_code(&session, &mut out)?;
     } else {
         let painter = args.format.color.painter()?;
-        write_table(&mut out, rows.filter(|row| row.launch.is_none()), painter)?;
+        entries.retain(|entry| entry.launch().is_none());
+        write_table(&mut out, &entries, &args.format)?;
         launches::write_table(&session, &pairs, 1, painter, &mut out)?;
     }
     out.flush()?;
@@ -76,11 +76,11 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 }
 
 impl<'a> ListedFunction<'a> {
-    fn new(entry: &'a Entry, demangled: Option<&'a str>) -> Self {
+    fn new(entry: &'a Entry, demangled: &'a str) -> Self {
         ListedFunction {
             place: Place::of(entry),
             language: entry.language,
-            demangled: demangled.unwrap_or(&entry.name),
+            demangled,
             instructions: entry.instructions,
             unreadable: entry.unreadable,
             registers: entry.resources.registers,
@@ -110,11 +110,8 @@ fn cell(value: Option<impl Display>) -> Line {
     }
 }
 
-fn write_table<'a>(
-    out: &mut impl Write,
-    rows: impl Iterator<Item = ListedFunction<'a>>,
-    painter: &Painter,
-) -> Result<()> {
+fn write_table(out: &mut impl Write, entries: &[&Entry], format: &Format) -> Result<()> {
+    let painter = format.color.painter()?;
     let figures = [
         TableColumn::left("lang", 4).after(2),
         TableColumn::left("arch", 7).after(1),
@@ -126,11 +123,14 @@ fn write_table<'a>(
     let name_column = figures.len();
     let name = TableColumn::left("function (counts include padding)", 0).after(2);
     let table = Table::new(figures.into_iter().chain([name]));
-    // A CUTLASS name fills a screen, so only a pipe gets it whole.
-    let room =
-        session::terminal_width().map(|width| width.saturating_sub(table.start_of(name_column)));
+    let room = match session::terminal_width() {
+        Some(width) => width.saturating_sub(table.start_of(name_column)).max(LEAST_NAME),
+        None => format.naming.title_width(),
+    };
+    let names = Names::of(entries.iter().map(|entry| &*entry.name), format.naming.width(room));
     let mut previous = None;
-    for row in rows {
+    for entry in entries {
+        let row = ListedFunction::new(entry, names.get(&entry.name));
         let Place { file, module, arch, .. } = row.place;
         if previous.is_none() {
             painter.write(out, &table.titles())?;
@@ -141,12 +141,11 @@ fn write_table<'a>(
         }
         let language = if row.language == Language::Ptx { "ptx" } else { "sass" };
         let remark = row.remark();
-        let name = match room {
-            Some(room) => {
-                short_name(row.demangled, room.saturating_sub(remark.len()).max(LEAST_NAME)).into()
-            }
-            None => Cow::from(row.demangled),
-        };
+        let mut name = Cow::from(row.demangled);
+        if !remark.is_empty() && session::terminal_width().is_some() {
+            let room = room.saturating_sub(remark.len()).max(LEAST_NAME);
+            name = fitted(row.demangled, format.naming.width(room));
+        }
         let line = table.row([
             Line::of(Role::Plain, language),
             cell(arch),

@@ -6,15 +6,21 @@ use anyhow::{Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Outcome;
-use super::map::Mapped;
+use super::map::json::JsonRows;
+use super::map::text::{Extras, Standing, TextRows};
+use super::names::Names;
 use super::options::{Format, Inputs, Linking};
 use super::session::{self, Session};
 use crate::catalog::{FileLine, Location, Name, Pair, nearest_names};
 use crate::config::Config;
+use crate::render::{Line, Role};
 use crate::workspace::Effort;
+use crate::workspace::analysis::Analysis;
 
 /// Up to this many instructions are disassembled to look for a subroutine by its name.
 const SUBROUTINE_SEARCH: u64 = 200_000;
+/// The rows on each side of an offset, for a person at a terminal.
+const USUAL_CONTEXT: usize = 4;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -27,6 +33,65 @@ pub(super) struct Args {
     linking: Linking,
     #[command(flatten)]
     format: Format,
+    /// Rows to print around each one that is found; on a terminal, 4 around an offset
+    #[arg(short = 'C', long, value_name = "ROWS")]
+    context: Option<usize>,
+    /// Print the inline chains of a source line's rows too, one frame a line
+    #[arg(long)]
+    chain: bool,
+}
+
+impl Args {
+    /// `found` has the indices of a function's instructions, in order.
+    fn write(
+        &self,
+        session: &Session,
+        analysis: &Analysis,
+        (wanted, found): (Wanted, &[usize]),
+        names: &Names,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let is_offset = !matches!(wanted, Wanted::Line(_));
+        let is_for_person = !self.format.json && session::terminal_width().is_some();
+        let usual = if is_offset && is_for_person { USUAL_CONTEXT } else { 0 };
+        let context = self.context.unwrap_or(usual);
+        let shown = with_context(found, context, analysis.function()?.padding_start());
+        let standing = |index: &usize| match found.binary_search(index) {
+            _ if context == 0 => None,
+            Ok(_) => Some(Standing::Found),
+            Err(_) => Some(Standing::Context),
+        };
+        if self.format.json {
+            let rows = JsonRows::of(session, analysis)?;
+            for index in &shown {
+                rows.write(*index, standing(index).map(|it| it == Standing::Context), out)?;
+            }
+            return Ok(());
+        }
+        let extras = Extras { chains: self.chain || is_offset, ..Extras::default() };
+        let mut rows = TextRows::of(session, analysis, &self.format, extras)?;
+        rows.write_heading(names, out)?;
+        for (number, run) in shown.chunk_by(|a, b| a + 1 == *b).enumerate() {
+            if number > 0 && context > 0 {
+                self.format.color.painter()?.write(out, &Line::of(Role::Rule, "--"))?;
+            }
+            for index in run {
+                rows.write(*index, standing(index), out)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The instructions that were found and those around them, but no padding for context.
+fn with_context(found: &[usize], context: usize, padding_start: usize) -> Vec<usize> {
+    let mut shown = Vec::new();
+    for &index in found {
+        let next = shown.last().map_or(0, |last| last + 1);
+        let end = index.saturating_add(context).saturating_add(1).min(padding_start).max(index + 1);
+        shown.extend(index.saturating_sub(context).max(next)..end);
+    }
+    shown
 }
 
 /// What to look for in one function.
@@ -138,6 +203,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let candidates = search.candidates(&all, &named);
     let pairs: Vec<_> = candidates.iter().map(|(pair, _)| *pair).collect();
     let wanted: FxHashMap<_, _> = candidates.iter().copied().collect();
+    let names = args.format.names(&session.catalog, &pairs);
     // Few of the candidates have any rows, so none is rebuilt ahead.
     let analyst = session.analyst(Effort::Exact);
     let work = |pair| {
@@ -151,7 +217,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         };
         let mut text = Vec::new();
         if !found.is_empty() {
-            Mapped::of(&session, &analysis)?.write(found, &args.format, &mut text)?;
+            args.write(&session, &analysis, (wanted[&pair], &found), &names, &mut text)?;
         }
         Ok(text)
     };

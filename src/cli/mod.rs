@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod cfg;
+mod comment;
 mod diff;
 mod doctor;
 mod explore;
@@ -14,7 +15,10 @@ mod list;
 mod locate;
 mod map;
 mod memory;
+mod names;
+mod objection;
 mod options;
+mod part;
 mod session;
 mod show;
 mod stats;
@@ -42,9 +46,10 @@ enum Command {
     /// One row per function, language and architecture
     List(list::Args),
     /// A binary's architectures, and what takes its room
+    #[command(mut_arg("full_names", |names| names.hide(true)))]
     Info(info::Args),
     /// PTX beside SASS, as text
-    Show(show::Args),
+    Show(show::Command),
     /// One row per SASS instruction, with the PTX that it came from
     Map(map::Args),
     /// Matching lines, each with its function and offset

@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{ColorChoice, ValueHint};
 
-use crate::catalog::{KernelPattern, Selection};
+use super::names::{Names, Naming};
+use crate::catalog::{Catalog, KernelPattern, Kernels, Pair, Selection};
 use crate::config::{AlignMode, Argument, Config, Dim3, Launch, Settings};
 use crate::isa::Arch;
 use crate::render::Painter;
@@ -17,9 +18,13 @@ use crate::workspace::Workspace;
 /// For every command that reads functions.
 #[derive(clap::Args)]
 pub(super) struct Common {
-    /// Only the function with this whole name, or else those whose names hold this text or regex
+    /// Only the function with this whole name, or else those whose names hold this text or regex;
+    /// can be repeated
     #[arg(short, long, value_name = "PATTERN")]
-    pub kernel: Option<KernelPattern>,
+    kernel: Vec<KernelPattern>,
+    /// Leave out the functions that -k would take with this pattern; can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<KernelPattern>,
     /// Only the SASS that runs on this architecture, such as sm_86; also what to compile for
     #[arg(long)]
     pub arch: Option<Arch>,
@@ -53,7 +58,10 @@ impl Common {
     }
 
     pub(super) fn selection(&self) -> Selection {
-        Selection { kernel: self.kernel.clone(), arch: self.arch }
+        Selection {
+            kernel: Kernels::new(self.kernel.clone(), self.exclude.clone()),
+            arch: self.arch,
+        }
     }
 }
 
@@ -151,9 +159,8 @@ pub(super) struct Linking {
         allow_hyphen_values = true
     )]
     pub overlay_columns: Vec<String>,
-    /// A folder to look in for source files that have moved
-    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
-    pub source_path: Vec<PathBuf>,
+    #[command(flatten)]
+    sources: SourcePath,
     #[command(flatten)]
     launching: Launching,
 }
@@ -166,6 +173,21 @@ impl Linking {
             launch: self.launching.launch(),
             overlays: self.overlay.clone(),
             overlay_columns: self.overlay_columns.clone(),
+            ..self.sources.apply(settings)
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct SourcePath {
+    /// A folder to look in for source files that have moved
+    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    source_path: Vec<PathBuf>,
+}
+
+impl SourcePath {
+    pub(super) fn apply(&self, settings: Settings) -> Settings {
+        Settings {
             source_path: [&self.source_path[..], &settings.source_path].concat(),
             ..settings
         }
@@ -213,4 +235,16 @@ pub(super) struct Format {
     pub json: bool,
     #[command(flatten)]
     pub color: Color,
+    #[command(flatten)]
+    pub naming: Naming,
+}
+
+impl Format {
+    /// The names for the headings of text. JSON needs none.
+    pub(super) fn names<'a>(&self, catalog: &'a Catalog, pairs: &[Pair]) -> Names<'a> {
+        if self.json {
+            return Names::default();
+        }
+        Names::of_pairs(catalog, pairs, self.naming.title_width())
+    }
 }

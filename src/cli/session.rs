@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashSet;
 
 use super::Outcome;
@@ -129,6 +129,9 @@ pub(super) fn selected_pairs(workspace: &Workspace, catalog: &Catalog) -> Result
         let entries: Vec<_> = catalog.entries().map(|(_, entry)| entry).collect();
         bail!("{}: {}", workspace.inputs().names(), selection.why_nothing(catalog, &entries));
     }
+    if !catalog.is_empty() {
+        selection.require_every_pattern(&[catalog]).context(workspace.inputs().names())?;
+    }
     if let Some(note) = selection.note_on_stand_ins(catalog, &pairs) {
         tell(&note);
     }
@@ -227,20 +230,30 @@ impl Session {
         Ok(())
     }
 
+    /// Hands what `render` writes for each function to `consume`, in order, unless it is nothing.
+    pub(super) fn render_each(
+        &self,
+        batch: &Batch,
+        render: impl Fn(&Analysis, &mut Vec<u8>) -> Result<()> + Sync,
+        mut consume: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let analyst = self.analyst(batch.effort());
+        let work = |pair| {
+            let mut text = Vec::new();
+            render(&analyst.analysis(pair), &mut text)?;
+            Ok(text)
+        };
+        self.run(batch, work, |_, text| if text.is_empty() { Ok(()) } else { consume(&text) })
+    }
+
     /// Prints what `render` writes for each function, in order, and says how the run went.
     pub(super) fn print_each(
         &self,
         batch: &Batch,
         render: impl Fn(&Analysis, &mut Vec<u8>) -> Result<()> + Sync,
     ) -> Result<Outcome> {
-        let analyst = self.analyst(batch.effort());
         let mut out = stdout();
-        let work = |pair| {
-            let mut text = Vec::new();
-            render(&analyst.analysis(pair), &mut text)?;
-            Ok(text)
-        };
-        self.run(batch, work, |_, text| Ok(out.write_all(&text)?))?;
+        self.render_each(batch, render, |text| Ok(out.write_all(text)?))?;
         out.flush()?;
         for warning in self.overlay.iter().flat_map(Overlay::warnings) {
             tell(&warning);

@@ -2,12 +2,14 @@
 
 mod arrows;
 mod beside;
+mod brief;
 mod colour;
 mod highlight;
 pub(crate) mod launch;
 mod line;
 pub(crate) mod links;
 mod listing;
+pub(crate) mod markdown;
 pub(crate) mod memory;
 mod numbers;
 mod painter;
@@ -18,6 +20,7 @@ mod theme;
 
 pub(crate) use arrows::Arrows;
 pub(crate) use beside::{alone, beside};
+pub(crate) use brief::{brief_source, brief_statement, brief_text};
 pub(crate) use colour::{Background, ColourDepth, Rgb};
 pub(crate) use highlight::highlight;
 pub(crate) use line::Line;

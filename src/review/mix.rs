@@ -27,6 +27,14 @@ impl Mix {
         mix
     }
 
+    pub(crate) fn of_some(function: &Function, instructions: impl Iterator<Item = usize>) -> Self {
+        let mut mix = Mix::default();
+        for index in instructions {
+            mix.count(&function.instructions[index..=index]);
+        }
+        mix
+    }
+
     pub(super) fn count(&mut self, instructions: &[Instruction]) {
         for instruction in instructions {
             self.0[instruction.opcode.class as usize] += 1;

@@ -175,6 +175,13 @@ impl Review {
         ranked
     }
 
+    /// A guess at how often an instruction runs, from the loops around it that do any work.
+    pub(crate) fn usual_runs(&self, index: usize) -> f64 {
+        let flow = self.flow();
+        let around = flow.loops.around(flow.cfg.block_of(index));
+        USUAL_TRIPS.powi(around.filter(|each| !self.trips()[*each].is_spin).count() as i32)
+    }
+
     fn block_cost(&self, block: usize) -> Cost {
         let mut total = Cost::default();
         for index in self.flow().cfg.blocks[block].instructions.clone() {

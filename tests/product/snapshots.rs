@@ -48,6 +48,14 @@ fn stats() {
 }
 
 #[test]
+fn parts_lines_and_markdown() {
+    let sums = "samples/numeric.ptx samples/numeric.sass --arch sm_90 --align inferred";
+    check("show_loop_markdown", &format!("show {BASICS} --loop main --markdown"));
+    check("stats_by_line", &format!("stats {sums} --by line"));
+    check("stats_markdown", &format!("stats {sums} --markdown"));
+}
+
+#[test]
 fn grep() {
     check("grep", "grep -C 1 STG samples/basics.sass samples/control.sass --arch sm_90");
     check("grep_by_class", "grep --class tensor samples/tensor.sass samples/tensor.ptx");

@@ -93,6 +93,19 @@ pub(crate) fn contrasted(name: &str, neighbours: &[&str], width: usize) -> Contr
     best
 }
 
+/// Whether `contrasted` may have made this text of a name. Each `…` stands for anything.
+pub(crate) fn may_be_contrasted(text: &str, name: &str) -> bool {
+    let Some((head, rest)) = text.split_once('…') else { return false };
+    let bare = bare_name(name);
+    let Some(mut left) = bare.strip_prefix(head) else { return false };
+    let (middle, tail) = rest.rsplit_once('…').unwrap_or(("", rest));
+    for piece in middle.split('…') {
+        let Some((_, after)) = left.split_once(piece) else { return false };
+        left = after;
+    }
+    left.ends_with(tail)
+}
+
 /// The first `head` words, and the marked ones with so many on either side.
 fn with_context(words: &[&str], marks: &[bool], head: usize, context: usize) -> Contrasted {
     let mut is_kept = vec![false; words.len()];
@@ -144,6 +157,9 @@ mod tests {
         fn any_names_fit(a in "(k<)?[ab1<>,_ é]{0,40}", b in "(k<)?[ab1<>,_ é]{0,40}", width in 0..50usize) {
             let shown = contrasted(&a, &[&b], width);
             assert!(shown.text.chars().count() <= width);
+            if !shown.differing.is_empty() && shown.text.contains('…') {
+                assert!(may_be_contrasted(&shown.text, &a));
+            }
             assert!(shown.differing.into_iter().all(|range| shown.text.get(range).is_some()));
         }
     }

@@ -5,7 +5,7 @@ mod display;
 mod index;
 mod tokens;
 
-pub(crate) use contrast::contrasted;
+pub(crate) use contrast::{contrasted, may_be_contrasted};
 pub(crate) use display::{base_name, demangle, display_name, short_name, template_name};
 pub(crate) use index::{Names, nearest_names};
 use rayon::prelude::*;

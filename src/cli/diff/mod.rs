@@ -193,7 +193,7 @@ fn write(builds: &Builds, mut all: Vec<Compared>, args: &Args, cancel: &Cancel) 
         let render = |compared: &Compared| {
             let detail = builds.detail(compared.ids, cancel)?;
             let least = if args.all { Change::Scheduling } else { detail.rows.notable };
-            let mut lines = report::heading(builds, compared);
+            let mut lines = report::heading(builds, compared, args.format.naming.title_width());
             if let [Some(old), Some(new)] = [OLD, NEW].map(|side| detail.functions[side].as_deref())
             {
                 let style =

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::catalog::{display_name, short_name};
 use crate::cli::json::{self, Place};
-use crate::cli::labels::title;
 use crate::cli::launches::LaunchField;
+use crate::cli::names::fitted;
 use crate::diff::{Aspect, Note, Summary, Verdict, symbol_identity};
 use crate::isa::{Arch, Language};
 use crate::render::{Line, Role, Table, TableColumn, counted, launch};
@@ -165,7 +165,7 @@ pub(super) fn table(builds: &Builds, all: &[Compared]) -> Vec<Line> {
 }
 
 /// What stands above a function's instructions.
-pub(super) fn heading(builds: &Builds, compared: &Compared) -> Vec<Line> {
+pub(super) fn heading(builds: &Builds, compared: &Compared, width: usize) -> Vec<Line> {
     let mut lines = vec![Line::default()];
     for (sign, entry) in ["---", "+++"].into_iter().zip(builds.entries(compared.ids)) {
         let Some(entry) = entry else { continue };
@@ -173,7 +173,7 @@ pub(super) fn heading(builds: &Builds, compared: &Compared) -> Vec<Line> {
         let module = module.map(|name| format!(" [{name}]")).unwrap_or_default();
         let arch = arch.map(|arch| format!(" {arch}")).unwrap_or_default();
         let place = Line::of(Role::Path, format!("{sign} {file}{module}{arch} "));
-        lines.push(place.then(&title(function)));
+        lines.push(place.with(Role::Title, fitted(function, width)));
     }
     let mut verdict = Line::of(Role::of_verdict(compared.verdict), compared.verdict);
     verdict.join(&Line::of(Role::Plain, compared.differences()));

@@ -60,7 +60,7 @@ struct Matching {
     raw: bool,
     /// Search only the PTX in asm(...) statements of CUDA sources
     #[arg(long, conflicts_with_all = [
-        "reads", "writes", "register", "in_loop", "counterpart", "explore", "kernel", "arch", "language"
+        "reads", "writes", "register", "in_loop", "counterpart", "explore", "kernel", "exclude", "arch", "language"
     ])]
     inline_asm: bool,
     /// Only functions in this language
@@ -175,8 +175,7 @@ impl Args {
             registers: filters.register.clone(),
             in_loop: filters.in_loop,
         };
-        let selects =
-            matching.language.is_some() || common.kernel.is_some() || common.arch.is_some();
+        let selects = matching.language.is_some() || !common.selection().takes_all();
         let (patterns, inputs) =
             self.words(selects || matching.inline_asm || !meaning.is_empty())?;
         let syntax = Syntax {

@@ -5,6 +5,9 @@ use std::str::FromStr;
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use super::report;
+use crate::cli::objection::Objection;
+use crate::cli::part::Part;
 use crate::review::Kind;
 use crate::workspace::analysis::{Analysis, Figure, Resource};
 
@@ -33,12 +36,12 @@ fn occupancy_objection(analysis: &Analysis, least: f64) -> Option<Objection> {
     let option = format!("--min occupancy={least}");
     let doubt = match analysis.residency() {
         Ok(known) if known.occupancy.percent < least => {
-            return Some(Objection::Broken(format!("breaks {option} ({known})")));
+            return Some(Objection::broken("occupancy", &option, &known.to_string()));
         }
         Ok(known) => known.doubt()?.to_owned(),
         Err(reason) => reason,
     };
-    Some(Objection::Undecided(format!("cannot check {option}: {doubt}")))
+    Some(Objection::undecided("occupancy", &option, &doubt))
 }
 
 fn kind_parser() -> impl TypedValueParser<Value = Kind> {
@@ -72,12 +75,12 @@ impl Measure {
         }
     }
 
-    fn of(self, analysis: &Analysis) -> Result<Figure> {
+    fn of(self, analysis: &Analysis, part: Option<&Part>) -> Result<Figure> {
         match self {
             Measure::Resource(resource) => Ok(analysis.resource(resource)),
-            Measure::Instructions => analysis.instructions(),
+            Measure::Instructions => report::instructions(analysis, part),
             Measure::Kind(_) | Measure::AllFindings => {
-                let findings = analysis.findings(&self.kinds())?;
+                let findings = report::within(analysis.findings(&self.kinds())?, part);
                 let mut doubt = findings.unchecked.first().map(|each| each.reason.clone());
                 if let Measure::Kind(kind) = self {
                     doubt = doubt.or(analysis.lacks_compiler(kind).map(str::to_owned));
@@ -112,13 +115,6 @@ impl FromStr for Gate {
         let most = most.parse().map_err(|_| format!("{most:?} is not a whole number"))?;
         Ok(Gate { option: format!("--max {name}={most}"), measure, most })
     }
-}
-
-/// Why a function does not pass a gate.
-pub(super) enum Objection {
-    Broken(String),
-    /// The input does not tell.
-    Undecided(String),
 }
 
 pub(super) struct Gates {
@@ -176,6 +172,7 @@ impl Gates {
     pub(super) fn objections(
         &self,
         analysis: &Analysis,
+        part: Option<&Part>,
         has_callers: bool,
     ) -> Result<Vec<Objection>> {
         let mut objections = Vec::new();
@@ -183,17 +180,20 @@ impl Gates {
             if has_callers && matches!(measure, Measure::Resource(_)) {
                 continue;
             }
-            let Figure { amount, doubt } = measure.of(analysis)?;
+            let Figure { amount, doubt } = measure.of(analysis, part)?;
+            let name = measure.name();
             if amount.least().is_some_and(|least| least > *most) {
-                let name = measure.name();
                 let unit = match measure {
                     Measure::Instructions if analysis.is_sass() => ", padding included",
                     _ => "",
                 };
-                let message = format!("breaks {option} ({name}: {amount}{unit})");
-                objections.push(Objection::Broken(message));
+                objections.push(Objection::broken(
+                    name,
+                    option,
+                    &format!("{name}: {amount}{unit}"),
+                ));
             } else if let Some(doubt) = doubt {
-                objections.push(Objection::Undecided(format!("cannot check {option}: {doubt}")));
+                objections.push(Objection::undecided(name, option, &doubt));
             }
         }
         if let Some(least) = self.least_occupancy

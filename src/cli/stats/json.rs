@@ -11,7 +11,7 @@ use super::report::{Loop, Report};
 use crate::align::Method;
 use crate::cli::json::{self, Place};
 use crate::cli::launches::LaunchField;
-use crate::isa::{Cycles, Language};
+use crate::isa::{Cycles, Language, SourceLocation};
 use crate::review::{Amount, Bytes, Finding, Kind, Mix, Occupancy, WarpRole};
 use crate::workspace::analysis::{Resource, SpillBytes};
 
@@ -88,7 +88,7 @@ struct RoleField {
 
 fn roles(report: &Report) -> Option<Vec<RoleField>> {
     let mut fields = Vec::new();
-    for role in report.review?.roles() {
+    for role in report.roles()? {
         let WarpRole { instructions, registers, .. } = *role;
         let (offset, does) = (report.offset(role.first), role.duties.names());
         fields.push(RoleField { offset, does, instructions, registers });
@@ -104,6 +104,7 @@ struct FindingField<'a> {
     ptx_line: Option<u64>,
     method: Option<Method>,
     sure: Option<bool>,
+    source: Option<&'a SourceLocation>,
     loop_depth: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     percent: Option<f64>,
@@ -128,6 +129,7 @@ impl<'a> FindingField<'a> {
             ptx_line: finding.ptx_line,
             method: finding.link.map(|link| link.method),
             sure: finding.link.map(|link| link.sure),
+            source: finding.source.as_ref(),
             loop_depth: finding.loop_depth,
             percent: finding.percent,
             message: &finding.message,
@@ -204,7 +206,7 @@ pub(super) fn write(report: &Report, out: &mut Vec<u8>) -> std::io::Result<()> {
         occupancy,
         spill_bytes: report.spill_bytes.as_ref(),
         roles: roles(report),
-        mix: report.review.map(|review| Mix::of(review.function())),
+        mix: report.mix(),
         loops: loops(report),
         calls,
         findings,

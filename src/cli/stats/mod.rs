@@ -1,8 +1,10 @@
 //! `stats`: resources, instruction mix and findings, and the gates on them.
 
+mod breakdown;
 mod compiled;
 mod gates;
 mod json;
+mod markdown;
 mod profile;
 mod report;
 mod text;
@@ -11,124 +13,205 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use self::breakdown::{Breakdown, By};
 use self::compiled::Compiled;
-use self::gates::{Gates, Objection};
+use self::gates::Gates;
+use self::markdown::Section;
 use self::report::Report;
-use super::options::{Format, Inputs, Launching};
+use super::labels::heading;
+use super::names::Names;
+use super::objection::{self, Objection};
+use super::options::{Format, Inputs, Launching, SourcePath};
+use super::part::{self, Part, Taken};
 use super::session::{self, Session};
 use super::{Outcome, launches};
-use crate::catalog::{Pair, short_name};
+use crate::catalog::Pair;
 use crate::config::{AlignMode, Config, Settings};
+use crate::render::Role;
+use crate::render::markdown::NAME_WIDTH;
 use crate::workspace::Effort;
-use crate::workspace::analysis::{Analyst, Rebuild};
+use crate::workspace::analysis::{Analysis, Analyst, Rebuild};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    part: part::Options,
+    /// Count the instructions by source line or by opcode
+    #[arg(long, value_enum, value_name = "WHAT")]
+    by: Option<By>,
     /// How to find the PTX line of a finding
     #[arg(long, value_enum, default_value_t, value_name = "HOW")]
     align: AlignMode,
     #[command(flatten)]
+    sources: SourcePath,
+    #[command(flatten)]
     launching: Launching,
     #[command(flatten)]
     gates: gates::Options,
-    /// List every finding and loop, and with a gate also what it does not ask about
+    /// List every finding, loop and line, and with a gate also what it does not ask about
     #[arg(long)]
     all: bool,
+    /// Print Markdown that is ready to paste into a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
     #[command(flatten)]
     format: Format,
+}
+
+/// What there is to say of one function.
+#[derive(Default)]
+struct Statement {
+    /// Text and JSON are printed as they come.
+    text: Vec<u8>,
+    section: Option<Section>,
+    objections: Vec<Objection>,
+}
+
+struct Run<'a> {
+    args: &'a Args,
+    session: &'a Session,
+    gates: Gates,
+    compiled: Compiled<'a>,
+    names: Names<'a>,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let settings = Settings {
         align: args.align,
         launch: args.launching.launch(),
-        ..args.inputs.settings(&Config::load()?)?
+        ..args.sources.apply(args.inputs.settings(&Config::load()?)?)
     };
     let session = Session::open(args.inputs.workspace(settings));
-    let Session { workspace, catalog, cancel, .. } = &session;
-    let pairs = session.pairs()?;
-    let compiled = Compiled::of(catalog, &pairs);
-
-    let gates = Gates::new(&args.gates);
-    let rebuild = if gates.is_empty() {
-        Rebuild::With(Effort::Exact)
+    let (catalog, pairs) = (&session.catalog, session.pairs()?);
+    let names = if args.markdown {
+        Names::of_pairs(catalog, &pairs, args.format.naming.width(NAME_WIDTH))
     } else {
-        Rebuild::ToDecide(gates.kinds())
+        args.format.names(catalog, &pairs)
     };
-    let analyst = Analyst::new(workspace, catalog, rebuild, cancel);
-    let is_full = gates.is_empty() || args.all || args.format.json;
-    let work = |pair: Pair| {
-        let analysis = analyst.analysis(pair);
-        let mut objections = Vec::new();
-        let has_callers = workspace.selection().kernel.is_none() && analysis.is_linked_callee();
-        if analysis.is_sass() || !compiled.covers(analysis.entry(), analysis.review()?.function()) {
-            objections = gates.objections(&analysis, has_callers)?;
-        }
-        // A gate that was decided without the code does not fail for want of it.
-        let report = if gates.is_empty() || is_full && analysis.review().is_ok() {
-            Report::full(&analysis)?
-        } else {
-            Report::of_gates(&analysis, &gates)?
-        };
-        let mut text = Vec::new();
-        if args.format.json {
-            json::write(&report, &mut text)?;
-        } else {
-            text::write(&report, args.all, args.format.color.painter()?, &mut text)?;
-        }
-        Ok((text, objections))
-    };
-
-    let mut out: Box<dyn Write> = if gates.is_empty() {
-        Box::new(session::stdout())
-    } else {
-        Box::new(session::verdict_stdout())
-    };
-    if args.format.json {
-        launches::write_those_without_code(&session, &mut out)?;
-    } else {
-        launches::write_table(&session, &pairs, 2, args.format.color.painter()?, &mut out)?;
-    }
-    let mut objections = Vec::new();
-    // Few functions need an alignment, so none is rebuilt ahead.
-    let needs_code = |pair| is_full || gates.need_code(&analyst.analysis(pair));
-    let batch = session.batch(&pairs).disassembling_only(&needs_code);
-    session.run(&batch, work, |pair, (text, own)| {
-        objections.extend(own.into_iter().map(|objection| (pair, objection)));
-        Ok(out.write_all(&text)?)
-    })?;
-    out.flush()?;
-    if gates.is_empty() {
-        return Ok(session.outcome_of_showing());
-    }
-    Ok(tell_objections(&session, objections).max(session.outcome()))
+    let (gates, compiled) = (Gates::new(&args.gates), Compiled::of(catalog, &pairs));
+    Run { args: &args, session: &session, gates, compiled, names }.print(&pairs)
 }
 
-/// One broken gate settles the answer, whatever the others that could not be checked would say.
-fn tell_objections(session: &Session, objections: Vec<(Pair, Objection)>) -> Outcome {
-    let (mut is_broken, mut is_undecided) = (false, false);
-    for (pair, objection) in objections {
-        let entry = session.catalog.entry(pair.main());
-        let arch = entry.arch.map(|arch| format!(" ({arch})")).unwrap_or_default();
-        let place = format!("{}: {}{arch}", entry.module.file, short_name(&entry.name, 80));
-        match objection {
-            Objection::Broken(gate) => {
-                is_broken = true;
-                session::tell(&format!("{place} {gate}"));
-            }
-            Objection::Undecided(cause) => {
-                is_undecided = true;
-                session::tell(&format!("{place}: {cause}"));
+impl Run<'_> {
+    /// Whether more is worked out than the gates ask about.
+    fn is_full(&self) -> bool {
+        self.gates.is_empty() || self.args.all || self.args.format.json
+    }
+
+    fn print(&self, pairs: &[Pair]) -> Result<Outcome> {
+        let Run { args, session, gates, .. } = self;
+        let rebuild = if gates.is_empty() {
+            Rebuild::With(Effort::Exact)
+        } else {
+            Rebuild::ToDecide(gates.kinds())
+        };
+        let analyst = Analyst::new(&session.workspace, &session.catalog, rebuild, &session.cancel);
+        let mut out: Box<dyn Write> = if gates.is_empty() {
+            Box::new(session::stdout())
+        } else {
+            Box::new(session::verdict_stdout())
+        };
+        if args.format.json && args.by.is_none() {
+            launches::write_those_without_code(session, &mut out)?;
+        } else if !args.format.json && !args.markdown {
+            launches::write_table(session, pairs, 2, args.format.color.painter()?, &mut out)?;
+        }
+        let (mut sections, mut objections) = (Vec::new(), Vec::new());
+        // Few functions need an alignment, so none is rebuilt ahead.
+        let reads_all = self.is_full() || args.by.is_some() || !args.part.takes_whole();
+        let needs_code = |pair| reads_all || gates.need_code(&analyst.analysis(pair));
+        let batch = session.batch(pairs).disassembling_only(&needs_code);
+        let work = |pair| self.statement(&analyst.analysis(pair));
+        session.run(&batch, work, |pair, statement| {
+            let entry = session.catalog.entry(pair.main());
+            sections.extend(statement.section);
+            objections.extend(statement.objections.into_iter().map(|each| (entry, each)));
+            Ok(out.write_all(&statement.text)?)
+        })?;
+        if args.markdown {
+            let verdict = if gates.is_empty() { None } else { Some(&objections[..]) };
+            let is_complete = session.outcome() == Outcome::Success;
+            markdown::comment(sections, verdict, is_complete, &self.names).write(&mut out)?;
+        }
+        out.flush()?;
+        if session.outcome_of_showing() == Outcome::Success {
+            args.part.require_found()?;
+        }
+        if gates.is_empty() {
+            return Ok(session.outcome_of_showing());
+        }
+        Ok(objection::tell_all(&objections).max(session.outcome()))
+    }
+
+    fn statement(&self, analysis: &Analysis) -> Result<Statement> {
+        let mut statement = Statement::default();
+        let part = match self.args.part.take(analysis)? {
+            Taken::Whole => None,
+            Taken::Part(part) => Some(part),
+            Taken::Nothing => return Ok(statement),
+        };
+        let part = part.as_ref();
+        let entry = analysis.entry();
+        if analysis.is_sass() || !self.compiled.covers(entry, analysis.review()?.function()) {
+            let takes_every_name = self.session.workspace.selection().kernel.is_none();
+            let has_callers = takes_every_name && analysis.is_linked_callee();
+            statement.objections = self.gates.objections(analysis, part, has_callers)?;
+        }
+        match self.args.by {
+            Some(by) => self.break_down(analysis, by, part, &mut statement)?,
+            None => self.report(analysis, part, &mut statement)?,
+        }
+        Ok(statement)
+    }
+
+    fn report(&self, analysis: &Analysis, part: Option<&Part>, into: &mut Statement) -> Result<()> {
+        let Run { args, gates, names, .. } = self;
+        // A gate that was decided without the code does not fail for want of it.
+        let report = if gates.is_empty() || self.is_full() && analysis.review().is_ok() {
+            Report::full(analysis, part)?
+        } else {
+            Report::of_gates(analysis, gates, part)?
+        };
+        if args.format.json {
+            json::write(&report, &mut into.text)?;
+        } else if !args.markdown {
+            self.write_heading(analysis, part, &mut into.text)?;
+            text::write(&report, args.all, args.format.color.painter()?, &mut into.text)?;
+        } else if self.is_full() || !into.objections.is_empty() {
+            into.section = Some(Section::of_report(&report, names, args.all));
+        }
+        Ok(())
+    }
+
+    fn break_down(
+        &self,
+        analysis: &Analysis,
+        by: By,
+        part: Option<&Part>,
+        into: &mut Statement,
+    ) -> Result<()> {
+        let (args, breakdown) = (self.args, Breakdown::of(analysis, by, part)?);
+        if args.format.json {
+            breakdown.write_json(&mut into.text)?;
+        } else if args.markdown {
+            let table = breakdown.markdown(args.all, markdown::LONGEST_SECTION);
+            into.section = Some(Section::new(analysis.entry(), part, &self.names, &table));
+        } else {
+            self.write_heading(analysis, part, &mut into.text)?;
+            for line in breakdown.text(args.all) {
+                args.format.color.painter()?.write(&mut into.text, &line)?;
             }
         }
+        Ok(())
     }
-    if is_broken {
-        Outcome::Negative
-    } else if is_undecided {
-        Outcome::Failure
-    } else {
-        Outcome::Success
+
+    fn write_heading(&self, of: &Analysis, part: Option<&Part>, out: &mut Vec<u8>) -> Result<()> {
+        let mut line = heading(of.entry(), &self.names);
+        if let Some(part) = part {
+            line.push(Role::Accent, &format!("  {}", part.title));
+        }
+        Ok(self.args.format.color.painter()?.write(out, &line)?)
     }
 }

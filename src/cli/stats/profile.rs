@@ -1,17 +1,16 @@
 //! What `stats` says of a profiled function: where its time goes, and why.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
 use anyhow::Result;
 use indicatif::HumanCount;
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::binary::report::ProfiledLaunch;
 use crate::cli::labels::statement;
-use crate::isa::{Function, SourceLocation};
-use crate::render::{figure, launch};
+use crate::cli::part::Part;
+use crate::isa::SourceLocation;
+use crate::render::{brief_source, brief_text, figure, launch};
 use crate::review::overlay::{Profile, Samples, Traffic};
 use crate::workspace::analysis::Analysis;
 
@@ -58,8 +57,8 @@ struct HotLoop<'a> {
 }
 
 #[derive(Serialize)]
-struct HotLine<'a> {
-    source: &'a SourceLocation,
+struct HotLine {
+    source: SourceLocation,
     /// The line's own text, if its file is at hand.
     text: Option<String>,
     #[serde(flatten)]
@@ -87,40 +86,41 @@ pub(super) struct ProfileReport<'a> {
     /// How many instructions no warp ran, without the padding.
     never_ran: Option<usize>,
     loops: Vec<HotLoop<'a>>,
-    lines: Vec<HotLine<'a>>,
+    lines: Vec<HotLine>,
     instructions: Vec<HotInstruction<'a>>,
-}
-
-fn innermost(sass: &Function, index: usize) -> Option<&SourceLocation> {
-    sass.sources(&sass.instructions[index]).first()
 }
 
 impl<'a> ProfileReport<'a> {
     /// `None` unless a report has counters for the function.
-    pub(super) fn of(analysis: &'a Analysis) -> Result<Option<Self>> {
+    pub(super) fn of(analysis: &'a Analysis, part: Option<&Part>) -> Result<Option<Self>> {
         let Some(profile) = analysis.profile()? else { return Ok(None) };
         let (review, whole) = (analysis.review()?, profile.whole(analysis.entry()));
-        let sass = review.function();
+        let (sass, inlining) = (review.function(), analysis.inlining()?);
+        let is_taken = |index: &usize| part.is_none_or(|part| part.has(*index));
         let mut loops = Vec::new();
         for (outline, measured) in review.loops().iter().zip(&profile.loops) {
+            if !is_taken(&outline.first) {
+                continue;
+            }
             loops.push(HotLoop {
                 offset: sass.instructions[outline.first].offset,
                 depth: outline.depth,
-                // The branch back belongs to the loop's own statement.
-                source: innermost(sass, outline.last),
+                source: inlining.line_of_loop(review, outline),
                 trips: measured.trips,
                 warp_trips: measured.warp_trips,
                 charge: Charge::new(measured.samples, whole),
             });
         }
         loops.sort_by_key(|each| (Reverse(each.charge.samples), Reverse(each.warp_trips)));
-        let mut instructions = Vec::new();
-        for index in profile.hottest() {
+        let (mut instructions, mut samples) = (Vec::new(), Samples::default());
+        let hottest: Vec<_> = profile.hottest().into_iter().filter(is_taken).collect();
+        for &index in &hottest {
             let measured = &profile.instructions[index];
+            samples.add(&measured.charged);
             instructions.push(HotInstruction {
                 offset: sass.instructions[index].offset,
                 text: statement(sass, &sass.instructions[index]),
-                source: innermost(sass, index),
+                source: inlining.line_of(index),
                 executed: measured.executed,
                 sampled: measured.sampled.total(),
                 memory: &measured.traffic,
@@ -129,10 +129,10 @@ impl<'a> ProfileReport<'a> {
         }
         let mut never_ran = None;
         if profile.instructions.iter().any(|each| each.executed.is_some()) {
-            never_ran = Some((0..sass.padding_start()).filter(|&it| profile.never_ran(it)).count());
+            let code = (0..sass.padding_start()).filter(is_taken);
+            never_ran = Some(code.filter(|&it| profile.never_ran(it)).count());
         }
-        let (charge, lines) =
-            (Charge::new(profile.samples, whole), lines(analysis, sass, profile, whole));
+        let (charge, lines) = (Charge::new(samples, whole), lines(analysis, profile, hottest)?);
         Ok(Some(ProfileReport { charge, never_ran, loops, lines, instructions }))
     }
 
@@ -165,7 +165,10 @@ impl<'a> ProfileReport<'a> {
             rows.push(("hot loop", format!("{share}  {place}, depth {depth}{trips}{why}")));
         }
         for HotLine { source, text, charge } in self.lines.iter().take(most) {
-            let text = text.as_ref().map(|text| format!("  {text}")).unwrap_or_default();
+            let text = text
+                .as_ref()
+                .map(|text| format!("  {}", brief_text(text).text()))
+                .unwrap_or_default();
             let (share, place, why) = (charge.share(), place(None, Some(source)), charge.why());
             rows.push(("hot line", format!("{share}  {place}{why}{text}")));
         }
@@ -184,42 +187,29 @@ impl<'a> ProfileReport<'a> {
     }
 }
 
-fn lines<'a>(
-    analysis: &Analysis,
-    sass: &'a Function,
-    profile: &Profile,
-    whole: u64,
-) -> Vec<HotLine<'a>> {
-    let mut by_line = FxHashMap::<_, Samples>::default();
-    for index in profile.hottest() {
-        if let Some(source) = innermost(sass, index) {
-            by_line.entry(source).or_default().add(&profile.instructions[index].charged);
+fn lines(analysis: &Analysis, profile: &Profile, mut sampled: Vec<usize>) -> Result<Vec<HotLine>> {
+    sampled.sort_unstable();
+    let (mut lines, mut texts) = (Vec::new(), analysis.source_lines());
+    for cost in analysis.by_line(&[])?.ranked_among(sampled.into_iter()) {
+        let Some(source) = cost.source else { continue };
+        let mut samples = Samples::default();
+        for index in cost.instructions {
+            samples.add(&profile.instructions[index].charged);
         }
+        let text = texts.text(&source).map(str::to_owned);
+        lines.push(HotLine {
+            source,
+            text,
+            charge: Charge::new(samples, profile.whole(analysis.entry())),
+        });
     }
-    let (mut lines, mut files) = (Vec::new(), FxHashMap::default());
-    for (source, samples) in by_line {
-        let file =
-            files.entry(&source.file).or_insert_with(|| analysis.source_file(&source.file).ok());
-        let mut text = None;
-        if let Some(file) = file
-            && !file.is_newer_than_build
-        {
-            text = file.text.lines().nth((source.line as usize).wrapping_sub(1));
-        }
-        let text = text.map(|text| text.trim().to_owned());
-        lines.push(HotLine { source, text, charge: Charge::new(samples, whole) });
-    }
-    lines.sort_by_key(|each| (Reverse(each.charge.samples), &each.source.file, each.source.line));
-    lines
+    Ok(lines)
 }
 
 /// `01a0 k.cu:12`
 fn place(offset: Option<u32>, source: Option<&SourceLocation>) -> String {
     let mut parts = Vec::from_iter(offset.map(|offset| format!("{offset:04x}")));
-    if let Some(SourceLocation { file, line }) = source {
-        let name = Path::new(&**file).file_name().unwrap_or_default().to_string_lossy();
-        parts.push(format!("{name}:{line}"));
-    }
+    parts.extend(source.map(brief_source));
     parts.join(" ")
 }
 

@@ -7,11 +7,14 @@ use anyhow::Result;
 use super::gates::Gates;
 use super::profile::ProfileReport;
 use crate::catalog::Entry;
-use crate::review::{Findings, Kind, LoopOutline, Review, Trip};
+use crate::cli::part::Part;
+use crate::review::{Findings, Kind, LoopOutline, Mix, Review, Trip, WarpRole};
 use crate::workspace::analysis::{Analysis, Figure, Residency, Resource, SpillBytes};
 
 pub(super) struct Report<'a> {
     pub entry: &'a Entry,
+    /// The instructions, findings, mix, roles and loops are those of this part alone.
+    pub part: Option<&'a Part>,
     /// Padding included.
     pub instructions: Figure,
     pub resources: Vec<(Resource, Figure)>,
@@ -45,25 +48,43 @@ impl Calls {
     }
 }
 
+pub(super) fn instructions(analysis: &Analysis, part: Option<&Part>) -> Result<Figure> {
+    let whole = analysis.instructions()?;
+    let Some(part) = part else { return Ok(whole) };
+    Ok(Figure::new(Some(part.instructions.len() as u32), whole.doubt))
+}
+
+pub(super) fn within(mut findings: Findings, part: Option<&Part>) -> Findings {
+    if let Some(part) = part {
+        findings.all.retain(|finding| part.has(finding.instruction));
+    }
+    findings
+}
+
 impl<'a> Report<'a> {
-    pub(super) fn full(analysis: &'a Analysis) -> Result<Self> {
+    pub(super) fn full(analysis: &'a Analysis, part: Option<&'a Part>) -> Result<Self> {
         Ok(Report {
             entry: analysis.entry(),
+            part,
             review: Some(analysis.review()?),
-            instructions: analysis.instructions()?,
+            instructions: instructions(analysis, part)?,
             resources: Resource::ALL.map(|each| (each, analysis.resource(each))).into(),
             kinds: Kind::all().collect(),
-            findings: analysis.linked_findings()?,
+            findings: within(analysis.linked_findings()?, part),
             calls: Some(Calls::of(analysis)?),
             residency: Some(analysis.residency()),
-            spill_bytes: analysis.spill_bytes(),
-            profile: ProfileReport::of(analysis)?,
+            spill_bytes: if part.is_none() { analysis.spill_bytes() } else { None },
+            profile: ProfileReport::of(analysis, part)?,
             is_full: true,
         })
     }
 
     /// What the gates have worked out anyway, and the figures that cost nothing.
-    pub(super) fn of_gates(analysis: &'a Analysis, gates: &Gates) -> Result<Self> {
+    pub(super) fn of_gates(
+        analysis: &'a Analysis,
+        gates: &Gates,
+        part: Option<&'a Part>,
+    ) -> Result<Self> {
         let mut resources = Vec::new();
         for resource in Resource::ALL {
             let is_gated = gates.limits(resource) && !analysis.is_linked_callee();
@@ -75,9 +96,10 @@ impl<'a> Report<'a> {
         let has_code = kinds.iter().any(|kind| analysis.needs_code_for(*kind));
         Ok(Report {
             entry: analysis.entry(),
-            instructions: analysis.instructions()?,
+            part,
+            instructions: instructions(analysis, part)?,
             resources,
-            findings: analysis.findings(&kinds)?,
+            findings: within(analysis.findings(&kinds)?, part),
             kinds,
             review: if has_code { Some(analysis.review()?) } else { None },
             calls: if has_code { Some(Calls::of(analysis)?) } else { None },
@@ -95,7 +117,22 @@ impl<'a> Report<'a> {
     /// How many of the instructions only fill the space after the code.
     pub(super) fn padding(&self) -> Option<usize> {
         let function = self.review?.function();
-        Some(function.instructions.len() - function.padding_start())
+        let padding = function.padding_start()..function.instructions.len();
+        Some(padding.filter(|index| self.has(*index)).count())
+    }
+
+    fn has(&self, instruction: usize) -> bool {
+        self.part.is_none_or(|part| part.has(instruction))
+    }
+
+    pub(super) fn mix(&self) -> Option<Mix> {
+        let function = self.review?.function();
+        Some(Mix::of_some(function, (0..function.padding_start()).filter(|it| self.has(*it))))
+    }
+
+    /// Those that start in the part.
+    pub(super) fn roles(&self) -> Option<Vec<&'a WarpRole>> {
+        Some(self.review?.roles().iter().filter(|role| self.has(role.first)).collect())
     }
 
     /// The offset of an instruction.
@@ -111,6 +148,9 @@ impl<'a> Report<'a> {
         let (review, mut loops) = (self.review?, Vec::new());
         for index in review.ranked_loops() {
             let (outline, trip) = (&review.loops()[index], &review.trips()[index]);
+            if !self.has(outline.first) {
+                continue;
+            }
             let line = review.function().line(&review.function().instructions[outline.first]);
             loops.push(Loop { outline, trip, line });
         }

@@ -5,27 +5,24 @@ use std::fmt::Display;
 
 use super::report::{Loop, Report};
 use crate::catalog::short_name;
-use crate::cli::labels::heading;
 use crate::isa::Language;
-use crate::render::{Line, Painter, Role, Table, TableColumn, counted};
-use crate::review::{Kind, Mix, Repeats, Review};
-use crate::workspace::analysis::{Resource, SpillBytes};
+use crate::render::{Line, Painter, Role, Table, TableColumn, brief_source, counted};
+use crate::review::{Kind, Repeats, Review};
+use crate::workspace::analysis::{Inlining, Resource, SpillBytes};
 
 /// How many loops, callees, and findings of one kind the text shows unless all are asked for.
 const FEW: usize = 3;
 
-pub(super) fn write(
-    report: &Report,
-    shows_all: bool,
-    painter: &Painter,
-    out: &mut Vec<u8>,
-) -> std::io::Result<()> {
+pub(super) struct Row {
+    role: Role,
+    pub label: &'static str,
+    pub text: String,
+    is_faint: bool,
+}
+
+pub(super) fn rows(report: &Report, shows_all: bool) -> Vec<Row> {
     let most = if shows_all { usize::MAX } else { FEW };
-    let table = Table::new([
-        TableColumn::left("label", 15).after(2),
-        TableColumn::left("text", 0).after(1),
-    ]);
-    let mut text = Text { report, shows_all, most, table, lines: vec![heading(report.entry)] };
+    let mut text = Text { report, shows_all, most, rows: Vec::new() };
     if let Some(launch) = report.entry.launch() {
         for (label, row) in super::profile::rows(launch, report.profile.as_ref(), shows_all) {
             text.add(Role::Faint, label, row);
@@ -37,8 +34,22 @@ pub(super) fn write(
     text.calls();
     text.findings();
     text.doubts();
-    for line in &text.lines {
-        painter.write(out, line)?;
+    text.rows
+}
+
+pub(super) fn write(
+    report: &Report,
+    shows_all: bool,
+    painter: &Painter,
+    out: &mut Vec<u8>,
+) -> std::io::Result<()> {
+    let table = Table::new([
+        TableColumn::left("label", 15).after(2),
+        TableColumn::left("text", 0).after(1),
+    ]);
+    for Row { role, label, text, is_faint } in rows(report, shows_all) {
+        let text = Line::of(if is_faint { Role::Faint } else { Role::Plain }, text);
+        painter.write(out, &table.row([Line::of(role, label), text]))?;
     }
     Ok(())
 }
@@ -47,23 +58,22 @@ struct Text<'a> {
     report: &'a Report<'a>,
     shows_all: bool,
     most: usize,
-    table: Table,
-    lines: Vec<Line>,
+    rows: Vec<Row>,
 }
 
 impl Text<'_> {
-    fn add(&mut self, role: Role, label: &str, text: impl Display) {
-        self.lines.push(self.table.row([Line::of(role, label), Line::of(Role::Plain, text)]));
+    fn add(&mut self, role: Role, label: &'static str, text: impl Display) {
+        self.rows.push(Row { role, label, text: text.to_string(), is_faint: false });
     }
 
-    fn add_more(&mut self, label: &str, count: usize) {
+    fn add_more(&mut self, label: &'static str, count: usize) {
         if count > self.most {
             self.add_faint(label, &format!("and {} more (--all)", count - self.most));
         }
     }
 
-    fn add_faint(&mut self, label: &str, text: &str) {
-        self.lines.push(self.table.row([label, text].map(|it| Line::of(Role::Faint, it))));
+    fn add_faint(&mut self, label: &'static str, text: &str) {
+        self.rows.push(Row { role: Role::Faint, label, text: text.to_owned(), is_faint: true });
     }
 
     fn size(&mut self) {
@@ -90,17 +100,23 @@ impl Text<'_> {
         let (Some(review), Some(mut loops)) = (self.report.review, self.report.loops()) else {
             return;
         };
-        self.add(Role::Faint, "mix", Mix::of(review.function()));
-        for role in review.roles() {
+        self.add(Role::Faint, "mix", self.report.mix().unwrap_or_default());
+        for role in self.report.roles().unwrap_or_default() {
             self.add(Role::Faint, "warps", format!("{}: {role}", self.place(role.first)));
         }
         let mut spins = 0;
         if !self.shows_all {
             spins = loops.extract_if(.., |each| each.trip.is_spin).count();
         }
+        // A loop's line is not worth an alignment, so only a line table gives it.
+        let inlining =
+            if loops.is_empty() { Inlining::default() } else { Inlining::of(review, None) };
         for Loop { outline, trip, .. } in loops.iter().take(self.most) {
             let (depth, count, mix) = (outline.depth, outline.mix.total(), &outline.mix);
-            let place = self.place(outline.first);
+            let mut place = self.place(outline.first);
+            if let Some(source) = inlining.line_of_loop(review, outline) {
+                place += &format!(", {}", brief_source(source));
+            }
             let text = format!("{place}, depth {depth}, {count} instructions: {mix}");
             self.add(Role::Faint, "loop", text);
             let summary = trip.summary();
@@ -179,10 +195,7 @@ impl Text<'_> {
             if let (Some(line), Some(link)) = (finding.ptx_line, finding.link) {
                 place.push(format!("PTX line {line}{}", if link.sure { "" } else { "?" }));
             }
-            if let Some(source) = &finding.source {
-                let file = source.file.rsplit(['/', '\\']).next().unwrap_or_default();
-                place.push(format!("{file}:{}", source.line));
-            }
+            place.extend(finding.source.as_ref().map(brief_source));
             if finding.loop_depth > 0 {
                 place.push(format!("depth {}", finding.loop_depth));
             }

@@ -97,7 +97,7 @@ pub(crate) struct Finding {
     pub percent: Option<f64>,
     /// The index of the innermost loop around it, in its own function.
     pub in_loop: Option<usize>,
-    /// The line of the function itself, where the code is inlined from elsewhere.
+    /// The most telling line of its inline chain.
     pub source: Option<SourceLocation>,
     pub message: String,
 }

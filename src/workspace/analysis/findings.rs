@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::callees::{Reached, in_function};
-use super::{Analysis, Rebuild};
+use super::{Analysis, Inlining, Rebuild};
 use crate::align::Alignment;
 use crate::isa::StackUse;
 use crate::review::{
@@ -86,6 +86,7 @@ impl Analysis<'_> {
         let sass = review.function();
         let has_any = kinds.iter().any(|kind| !self.found(*kind, review).places.is_empty());
         let alignment = if is_linked && has_any { self.source_alignment(review) } else { None };
+        let inlining = if has_any { Inlining::of(review, alignment) } else { Inlining::default() };
         let profile = self.profile()?;
         let mut own = Vec::new();
         for &kind in kinds {
@@ -100,10 +101,6 @@ impl Analysis<'_> {
             for (index, message) in &found.places {
                 let instruction = &sass.instructions[*index];
                 let flow = review.flow();
-                let sources = match alignment {
-                    Some(alignment) => alignment.sources(sass, *index),
-                    None => sass.sources(instruction),
-                };
                 let mut finding = Finding {
                     kind,
                     instruction: *index,
@@ -112,7 +109,7 @@ impl Analysis<'_> {
                     ptx_line: alignment.and_then(|alignment| alignment.ptx_line(*index)),
                     loop_depth: flow.loop_depth(*index),
                     in_loop: flow.loops.around(flow.cfg.block_of(*index)).next(),
-                    source: sources.last().cloned(),
+                    source: inlining.line_of(*index).cloned(),
                     percent: profile.and_then(|profile| profile.percent(*index, self.entry())),
                     message: message.clone(),
                 };

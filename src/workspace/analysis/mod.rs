@@ -6,7 +6,9 @@
 
 mod callees;
 mod findings;
+mod inlining;
 mod launch;
+mod line_costs;
 mod measured;
 mod memory;
 mod occupancy;
@@ -19,6 +21,8 @@ use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
 
 use self::callees::Callees;
+pub(crate) use self::inlining::Inlining;
+pub(crate) use self::line_costs::{ByLine, LineCost, SourceLines};
 pub(crate) use self::measured::heat;
 pub(crate) use self::occupancy::{Residency, SpillBytes};
 pub(crate) use self::resources::{Figure, Resource};
@@ -160,6 +164,7 @@ struct Facts {
     alignment: Attempt<Option<Arc<Alignment>>>,
     profile: Attempt<Option<Arc<Profile>>>,
     memory: OnceLock<Arc<Memory>>,
+    inlining: OnceLock<Arc<Inlining>>,
     /// One for each kind.
     found: Vec<OnceLock<Found>>,
 }
@@ -176,6 +181,7 @@ impl Facts {
             alignment,
             profile,
             memory: OnceLock::new(),
+            inlining: OnceLock::new(),
             found,
         })
     }

@@ -32,23 +32,39 @@ impl Analysis<'_> {
     /// The instructions that come from a line of a source file or of the PTX. The function is
     /// aligned only if it can have any.
     pub(crate) fn instructions_from(&self, wanted: &FileLine) -> Result<Vec<usize>> {
-        let (sass, number) = (self.function()?, u64::from(wanted.line));
+        self.instructions_from_lines(wanted, wanted.line)
+    }
+
+    /// The same for the lines of one file from `first` to `last`.
+    pub(crate) fn instructions_from_lines(
+        &self,
+        first: &FileLine,
+        last: u32,
+    ) -> Result<Vec<usize>> {
+        let (function, numbers) = (self.function()?, u64::from(first.line)..=u64::from(last));
         let ptx_entry = self.facts.pair.ptx.map(|id| self.analyst.catalog.entry(id));
-        let is_ptx_line = ptx_entry.is_some_and(|entry| wanted.is_in(&entry.module.file));
-        let has_wanted = |sources: &[SourceLocation]| sources.iter().any(|at| wanted.is(at));
-        let mut is_mentioned = has_wanted(&sass.sources);
+        let is_ptx_file = ptx_entry.is_some_and(|entry| first.is_in(&entry.module.file));
+        let has_wanted = |sources: &[SourceLocation]| {
+            sources.iter().any(|at| numbers.contains(&at.line.into()) && first.is_in(&at.file))
+        };
+        let mut is_mentioned = has_wanted(&function.sources);
         for ptx in &self.ptx()?.functions {
             is_mentioned |= has_wanted(&ptx.sources);
-            is_mentioned |= is_ptx_line && ptx.rows.iter().any(|row| row.line == number);
+            is_mentioned |= is_ptx_file && ptx.rows.iter().any(|row| numbers.contains(&row.line));
         }
         let mut found = Vec::new();
         if !is_mentioned {
             return Ok(found);
         }
         let alignment = self.alignment()?;
-        for index in 0..sass.padding_start() {
-            let ptx_line = alignment.and_then(|alignment| alignment.ptx_line(index));
-            if has_wanted(self.sources(index)?) || is_ptx_line && ptx_line == Some(number) {
+        for index in 0..function.padding_start() {
+            let ptx_line = match alignment {
+                Some(alignment) => alignment.ptx_line(index),
+                None if self.is_sass() => None,
+                None => Some(function.line(&function.instructions[index])),
+            };
+            let is_ptx_line = is_ptx_file && ptx_line.is_some_and(|line| numbers.contains(&line));
+            if is_ptx_line || has_wanted(self.sources(index)?) {
                 found.push(index);
             }
         }

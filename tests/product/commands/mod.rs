@@ -1,5 +1,6 @@
 //! What all commands share, `list` and `map`, and the docs that describe them.
 
+mod brief;
 mod conventions;
 mod docs;
 mod files;

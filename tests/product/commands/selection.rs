@@ -3,7 +3,7 @@
 use super::files::outcome;
 use crate::binaries::{words, write};
 use crate::support::files::{ptx, sass};
-use crate::support::json;
+use crate::support::{json, sasslens};
 
 const INSTANCES: [&str; 4] =
     ["_Z4fillIfEvPT_", "_Z4fillIdEvPT_", "_Z10block_fillIfEvPT_", "_Z3runI4PairIifEEvT_"];
@@ -160,5 +160,32 @@ fn ptx_for_thor_under_its_old_name_compiles_and_pairs() {
     for option in [&[][..], &["--arch", "sm_110"]] {
         let rows = json(&[&["map", &path], option].concat());
         assert!(words(&rows, &["text", "ptx"]).contains(&"EXIT ret".to_owned()));
+    }
+}
+
+#[test]
+fn patterns_add_up_and_exclusions_take_away() {
+    let on_numeric = |command: &[&'static str], options: &'static str| -> Vec<&str> {
+        let input = ["samples/numeric.sass", "--arch", "sm_90"];
+        command.iter().copied().chain(input).chain(options.split(' ')).collect()
+    };
+    for (options, expected) in [
+        ("-k dot -k power", 2),
+        ("--exclude dot", 2),
+        ("-k dot -k power --exclude _Z10power_sumsPKfPfi --exclude absent", 1),
+    ] {
+        assert_eq!(json(&on_numeric(&["list"], options)).len(), expected, "{options}");
+        assert_eq!(
+            json(&on_numeric(&["grep", "-c", "EXIT"], options)).len(),
+            expected,
+            "{options}"
+        );
+    }
+    for (options, cause) in [
+        ("-k dot -k powder", "no function matches --kernel powder"),
+        ("-k dot --exclude product", "--exclude leaves no function"),
+    ] {
+        let (_, error) = crate::binaries::failure(sasslens().args(on_numeric(&["stats"], options)));
+        assert!(error.contains(cause), "{error}");
     }
 }

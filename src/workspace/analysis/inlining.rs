@@ -1,0 +1,311 @@
+//! The tree of a function's inlined calls, and the frame of each inline chain that tells the most.
+//!
+//! Neither end of a chain will do. In a CUTLASS kernel the outermost frame of every instruction is
+//! `op(params, smem);`, and the innermost is a wrapper around one `asm` statement. People look for
+//! the innermost line of their own code or, in a library's kernel, of a function with a real body.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::Analysis;
+use crate::align::Alignment;
+use crate::isa::{Class, Function, SourceLocation};
+use crate::review::{Callee, LoopOutline, Review};
+
+/// A library's function is worth entering if it has code on this many lines,
+const LINES_OF_A_BODY: usize = 5;
+/// and if it makes this share of the instructions.
+const SHARE_OF_A_BODY: f64 = 0.03;
+/// A line that makes this share of the instructions only hands the work on.
+const SHARE_OF_A_TRAMPOLINE: f64 = 0.9;
+/// A function of one line only wraps an instruction if this share of its work is of one class.
+const SHARE_OF_A_WRAPPED: f64 = 0.75;
+
+/// A source line, as it is reached through one chain of inlined calls.
+#[derive(Debug)]
+struct Frame {
+    location: SourceLocation,
+    caller: Option<usize>,
+    is_library: bool,
+    /// Those that are inlined into it count too.
+    instructions: usize,
+    /// An index into the bodies.
+    body: usize,
+    /// This frame or one of its callers.
+    telling: usize,
+}
+
+/// What one line has inlined from one file. A line table does not say where functions end, so this
+/// stands for a function.
+#[derive(Debug, Default)]
+struct Body {
+    /// How many of its lines have code.
+    lines: usize,
+    instructions: usize,
+    /// Without copies, and only while it has one line.
+    classes: FxHashMap<Class, usize>,
+}
+
+/// One of ptxas's own subroutines, such as the slow path of a division.
+#[derive(Debug)]
+struct Helper {
+    instructions: Range<usize>,
+    first_call: usize,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Inlining {
+    /// A caller comes before what it calls.
+    frames: Vec<Frame>,
+    by_caller: FxHashMap<(Option<usize>, SourceLocation), usize>,
+    bodies: Vec<Body>,
+    body_by_caller: FxHashMap<(Option<usize>, Arc<str>), usize>,
+    /// In the order of their instructions.
+    helpers: Vec<Helper>,
+    /// For each instruction before the padding.
+    innermost: Vec<Option<usize>>,
+}
+
+impl Inlining {
+    pub(crate) fn of(review: &Review, alignment: Option<&Alignment>) -> Self {
+        let function = review.function();
+        let mut tree = Inlining { helpers: helpers(review, alignment), ..Inlining::default() };
+        let (mut previous_chain, mut innermost) = (&[][..], None);
+        for index in 0..function.padding_start() {
+            let placed = tree.call_of_helper(index).unwrap_or(index);
+            let chain = match alignment {
+                Some(alignment) => alignment.sources(function, placed),
+                None => function.sources(&function.instructions[placed]),
+            };
+            if !std::ptr::eq(chain, previous_chain) {
+                (previous_chain, innermost) = (chain, tree.insert(chain));
+            }
+            tree.innermost.push(innermost);
+            tree.count(innermost, function.instructions[index].opcode.class);
+        }
+        let placed = tree.innermost.iter().flatten().count();
+        for index in 0..tree.frames.len() {
+            tree.frames[index].telling = tree.choose(index, placed);
+        }
+        tree
+    }
+
+    fn insert(&mut self, chain: &[SourceLocation]) -> Option<usize> {
+        let mut caller = None;
+        for location in chain.iter().rev() {
+            let next = self.frames.len();
+            let index = *self.by_caller.entry((caller, location.clone())).or_insert(next);
+            if index == next {
+                let body = self.body(caller, &location.file);
+                self.bodies[body].lines += 1;
+                self.frames.push(Frame {
+                    location: location.clone(),
+                    caller,
+                    is_library: is_library(&location.file, &chain[chain.len() - 1].file),
+                    instructions: 0,
+                    body,
+                    telling: index,
+                });
+            }
+            caller = Some(index);
+        }
+        caller
+    }
+
+    fn body(&mut self, caller: Option<usize>, file: &Arc<str>) -> usize {
+        let index = *self.body_by_caller.entry((caller, file.clone())).or_insert(self.bodies.len());
+        if index == self.bodies.len() {
+            self.bodies.push(Body::default());
+        }
+        index
+    }
+
+    fn count(&mut self, innermost: Option<usize>, class: Class) {
+        let mut next = innermost;
+        while let Some(index) = next {
+            let frame = &mut self.frames[index];
+            let body = &mut self.bodies[frame.body];
+            frame.instructions += 1;
+            body.instructions += 1;
+            if body.lines == 1 && class != Class::Move {
+                *body.classes.entry(class).or_default() += 1;
+            }
+            next = frame.caller;
+        }
+    }
+
+    /// A frame, if it tells more than the choice for its caller; otherwise that choice.
+    fn choose(&self, index: usize, placed: usize) -> usize {
+        let frame = &self.frames[index];
+        let Some(caller) = frame.caller else { return index };
+        let (body, so_far) = (&self.bodies[frame.body], &self.frames[self.frames[caller].telling]);
+        let share = |instructions: usize| instructions as f64 / placed as f64;
+        let tells_more = if frame.is_library {
+            let may_leave =
+                so_far.is_library || share(so_far.instructions) >= SHARE_OF_A_TRAMPOLINE;
+            may_leave
+                && body.lines >= LINES_OF_A_BODY
+                && share(body.instructions) >= SHARE_OF_A_BODY
+        } else if body.lines > 1 {
+            true
+        } else {
+            // One line of another header is an accessor, but a library calls one as its functor.
+            let is_near = frame.location.file == so_far.location.file || so_far.is_library;
+            is_near && !body.wraps_an_instruction()
+        };
+        if tells_more { index } else { so_far.telling }
+    }
+
+    /// The first call of the subroutine of ptxas's own that holds an instruction.
+    pub(super) fn call_of_helper(&self, instruction: usize) -> Option<usize> {
+        let later = self.helpers.partition_point(|it| it.instructions.end <= instruction);
+        let helper = self.helpers.get(later)?;
+        if helper.instructions.contains(&instruction) { Some(helper.first_call) } else { None }
+    }
+
+    fn outward(&self, innermost: Option<usize>) -> impl Iterator<Item = &Frame> {
+        let first = innermost.map(|index| &self.frames[index]);
+        std::iter::successors(first, |frame| Some(&self.frames[frame.caller?]))
+    }
+
+    /// The inline chain of an instruction, innermost first.
+    pub(crate) fn chain(&self, instruction: usize) -> impl Iterator<Item = &SourceLocation> {
+        let innermost = self.innermost.get(instruction).copied().flatten();
+        self.outward(innermost).map(|frame| &frame.location)
+    }
+
+    /// The one line that an instruction is counted under.
+    pub(crate) fn line_of(&self, instruction: usize) -> Option<&SourceLocation> {
+        let innermost = (*self.innermost.get(instruction)?)?;
+        Some(&self.frames[self.frames[innermost].telling].location)
+    }
+
+    /// The line of a loop's own statement, to which the branch back belongs.
+    pub(crate) fn line_of_loop(
+        &self,
+        review: &Review,
+        of: &LoopOutline,
+    ) -> Option<&SourceLocation> {
+        let (cfg, dominators) = (&review.flow().cfg, &review.flow().dominators);
+        let mut latches = cfg.blocks[of.header].predecessors.clone();
+        latches.retain(|block| dominators.dominates(of.header, *block));
+        self.line_of(cfg.blocks[*latches.first()?].instructions.end - 1)
+    }
+
+    /// The index of the most telling frame in a chain, innermost first. It may be the chain of a
+    /// PTX instruction that has no SASS.
+    #[allow(dead_code, reason = "for the source pane")]
+    pub(crate) fn telling_frame(&self, chain: &[SourceLocation]) -> usize {
+        let mut known = None;
+        for location in chain.iter().rev() {
+            let Some(&index) = self.by_caller.get(&(known, location.clone())) else { break };
+            known = Some(index);
+        }
+        let telling = known.map(|index| self.frames[index].telling);
+        chain.len().saturating_sub(self.outward(telling).count().max(1))
+    }
+}
+
+impl Body {
+    fn wraps_an_instruction(&self) -> bool {
+        let all: usize = self.classes.values().sum();
+        let commonest = self.classes.values().copied().max().unwrap_or(0);
+        commonest as f64 >= SHARE_OF_A_WRAPPED * all as f64
+    }
+}
+
+/// Whether a file is a library's header or part of a Python package. A project's own `include`
+/// folder or package is none: the kernel's file lies beside it.
+fn is_library(file: &str, kernel_file: &str) -> bool {
+    let Some(root) = library_root(file) else { return false };
+    let kernel = parts(kernel_file);
+    kernel.contains(&"include") || !kernel.starts_with(&root)
+}
+
+fn parts(path: &str) -> Vec<&str> {
+    path.split(['/', '\\']).filter(|part| !part.is_empty()).collect()
+}
+
+/// The folder that holds a header's `include` folder, or that of a Python package.
+fn library_root(file: &str) -> Option<Vec<&str>> {
+    let mut parts = parts(file);
+    let is_package_folder = |part: &&str| matches!(*part, "site-packages" | "dist-packages");
+    let length = match parts.iter().position(|part| *part == "include") {
+        Some(include) => include,
+        None => parts.iter().position(is_package_folder)? + 2,
+    };
+    parts.truncate(length);
+    Some(parts)
+}
+
+/// A line table has no rows for ptxas's own subroutines, so they seem to come from the kernel's
+/// closing brace. They count for the line that calls them first.
+fn helpers(review: &Review, alignment: Option<&Alignment>) -> Vec<Helper> {
+    let (function, cfg) = (review.function(), &review.flow().cfg);
+    let mut helpers = Vec::new();
+    for call in review.calls() {
+        if let Callee::Subroutine(first @ 1..) = call.callee {
+            let next = cfg.entries.get(cfg.routine_of(first) + 1);
+            let end =
+                next.map_or(function.padding_start(), |it| cfg.blocks[*it].instructions.start);
+            helpers
+                .push(Helper { instructions: first..end.max(first), first_call: call.instruction });
+        }
+    }
+    helpers.sort_by_key(|helper| helper.instructions.start);
+    helpers.dedup_by_key(|helper| helper.instructions.start);
+    // A device function that was not inlined has rows, or else PTX of its own.
+    let has_own_ptx = |index: usize| {
+        alignment.and_then(|it| it.links[index]).is_some_and(|link| link.function > 0)
+    };
+    helpers.retain(|Helper { instructions, first_call }| {
+        let is_device_function = !has_own_ptx(*first_call) && instructions.clone().any(has_own_ptx);
+        !is_device_function && has_no_rows(function, instructions.clone())
+    });
+    helpers
+}
+
+/// Whether some instructions only repeat the source line of the one before them.
+fn has_no_rows(function: &Function, instructions: Range<usize>) -> bool {
+    let before = function.sources(&function.instructions[instructions.start - 1]);
+    function.instructions[instructions].iter().all(|each| function.sources(each) == before)
+}
+
+impl Analysis<'_> {
+    /// It aligns the function only if that can place an instruction on a line.
+    pub(crate) fn inlining(&self) -> Result<&Arc<Inlining>> {
+        let review = self.review()?;
+        let ptx = self.ptx().map_or(&[][..], |ptx| &ptx.functions);
+        let has_lines = |function: &Function| !function.sources.is_empty();
+        let mut alignment = None;
+        if has_lines(review.function()) || ptx.iter().any(|each| has_lines(each)) {
+            alignment = self.alignment()?.map(Arc::as_ref);
+        }
+        Ok(self.facts.inlining.get_or_init(|| Arc::new(Inlining::of(review, alignment))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn installed_headers_and_packages_are_libraries_and_a_projects_own_are_not() {
+        let kernel = "/home/a/app/src/k.cu";
+        assert!(is_library("/usr/local/cuda/include/cub/block.cuh", kernel));
+        assert!(is_library("/home/a/app/external/cutlass/include/cute/copy.hpp", kernel));
+        assert!(!is_library("/home/a/app/include/tile.cuh", kernel));
+        assert!(!is_library("/home/a/app/common/tile.cuh", kernel));
+        assert!(!is_library("include/tile.cuh", "src/k.cu"));
+
+        let kernel = "/env/site-packages/models/attention.py";
+        assert!(is_library("/env/site-packages/triton/language/standard.py", kernel));
+        assert!(!is_library("/env/site-packages/models/masks.py", kernel));
+
+        let kernel = r"C:\cutlass\include\cutlass\device_kernel.h";
+        assert!(is_library(r"C:\cutlass\include\cute\copy.hpp", kernel));
+    }
+}
