@@ -30,11 +30,17 @@ pub fn run() {
 fn random_kernel(seed: u64) -> String {
     let dump = std::fs::read_to_string(curand_dump()).unwrap();
     let statements = dump.lines().filter_map(|line| line.split_once("*/ ")?.1.split_once(';'));
-    let pool: Vec<_> = statements.map(|(statement, _)| statement.trim()).take(200_000).collect();
+    // A jump out of the kernel would say that its listing is cut.
+    let jumps = regex::Regex::new(r"\b(BRA|BRX|BSSY|CALL|RET|EXIT)\b").unwrap();
+    let statements = statements.map(|(statement, _)| statement.trim());
+    let pool: Vec<_> = statements.filter(|it| !jumps.is_match(it)).take(200_000).collect();
     let mut text = "\tcode for sm_86\n\t\tFunction : kernel\n".to_owned();
     for index in 0..50_000_u64 {
         let drawn = xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), seed);
         writeln!(text, "/*{:04x}*/ {} ;", index * 16, pool[drawn as usize % pool.len()]).unwrap();
     }
+    let end = 50_000 * 16;
+    writeln!(text, "/*{end:04x}*/ EXIT ;\n/*{0:04x}*/ BRA {0:#x} ;\n\t\t..........", end + 16)
+        .unwrap();
     text
 }

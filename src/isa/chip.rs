@@ -1,5 +1,7 @@
 //! One record for each chip. Nothing else compares architecture numbers.
 
+use std::sync::LazyLock;
+
 use super::constant_bank::{BLACKWELL_CLUSTERS, HOPPER_CLUSTERS};
 use super::pipe::{self, Rates};
 use super::{Arch, BankLayout, Limits, limits};
@@ -167,10 +169,16 @@ impl Chip {
     /// A chip that is not listed reads as code from sm_70 on does, and nothing else is known of it.
     pub(crate) fn of(arch: Option<Arch>) -> &'static Chip {
         let Some(arch) = arch else { return &UNKNOWN };
-        match CHIPS.binary_search_by_key(&arch.number, |chip| chip.number) {
-            Ok(index) => &CHIPS[index],
-            Err(_) => &UNKNOWN,
-        }
+        // The widths of each operand ask for the chip, so this is a table and no search.
+        static BY_NUMBER: LazyLock<Vec<&Chip>> = LazyLock::new(|| {
+            let mut table = Vec::new();
+            for chip in CHIPS {
+                table.resize(usize::from(chip.number), &UNKNOWN);
+                table.push(chip);
+            }
+            table
+        });
+        BY_NUMBER.get(usize::from(arch.number)).copied().unwrap_or(&UNKNOWN)
     }
 
     /// The listed chip that an unlisted one most likely resembles. For guesses that get checked.

@@ -154,7 +154,7 @@ impl FloatFormat {
         }
         let least_exponent = 2 - (1 << (exponent_bits - 1));
         let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(least_exponent);
-        let steps = rounding.to_whole(value / 2f64.powi(exponent - mantissa_bits)).abs();
+        let steps = rounding.to_whole(value / power_of_two(exponent - mantissa_bits)).abs();
         let magnitude = (((exponent - least_exponent) as u64) << mantissa_bits) + steps as u64;
         let stays_finite = match rounding {
             Rounding::Nearest => false,
@@ -183,11 +183,16 @@ impl FloatFormat {
             if mantissa == 0 { f64::INFINITY } else { f64::NAN }
         } else {
             let steps = mantissa | u64::from(exponent > 0) << mantissa_bits;
-            steps as f64 * 2f64.powi(exponent.max(1) - all_ones / 2 - mantissa_bits)
+            steps as f64 * power_of_two(exponent.max(1) - all_ones / 2 - mantissa_bits)
         };
         let is_negative = bits >> (exponent_bits + mantissa_bits) & 1 == 1;
         Some(if is_negative { -magnitude } else { magnitude })
     }
+}
+
+/// For an exponent that a normal double has. `powi` is a loop, which shows in sweeps of a warp.
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 #[cfg(test)]

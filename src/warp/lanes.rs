@@ -13,6 +13,16 @@ pub(crate) struct Lanes {
     known: u32,
 }
 
+/// Each lane's bit of a mask. Loops over this table become vector code, and shifts by the lane do not.
+pub(super) const LANE_BITS: [u32; 32] = {
+    let (mut bits, mut lane) = ([0; 32], 0);
+    while lane < 32 {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
 /// The lanes of a mask, from the lowest.
 pub(crate) fn lanes_in(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -60,9 +70,12 @@ impl Lanes {
 
     /// The mask of the lanes that are known to hold `value`.
     pub(crate) fn holding(&self, value: u32) -> u32 {
+        if self.known == 0 {
+            return 0;
+        }
         let mut mask = 0;
-        for lane in 0..32 {
-            mask |= u32::from(self.values[lane] == value) << lane;
+        for (own, bit) in self.values.iter().zip(&LANE_BITS) {
+            mask |= if *own == value { *bit } else { 0 };
         }
         mask & self.known
     }
@@ -73,10 +86,8 @@ impl Lanes {
             *self = *other;
             return;
         }
-        for lane in 0..32 {
-            if mask >> lane & 1 == 1 {
-                self.values[lane] = other.values[lane];
-            }
+        for ((own, other), bit) in self.values.iter_mut().zip(&other.values).zip(&LANE_BITS) {
+            *own = if mask & bit != 0 { *other } else { *own };
         }
         self.known = self.known & !mask | other.known & mask;
     }
@@ -102,7 +113,7 @@ impl Domain for Lanes {
     }
 
     fn constant(self) -> Option<u32> {
-        if self == Lanes::of(self.values[0]) { Some(self.values[0]) } else { None }
+        self.common(u32::MAX)
     }
 
     fn combine<const N: usize>(inputs: [Self; N], each: impl Fn([u32; N]) -> Option<u32>) -> Self {
@@ -118,17 +129,37 @@ impl Domain for Lanes {
         result
     }
 
+    fn map(self, each: impl Fn(u32) -> u32) -> Self {
+        self.zip(Lanes::ZERO, |word, _| each(word))
+    }
+
+    /// As `combine` would do it, but in a form that compiles to vector instructions.
+    #[inline]
+    fn zip(mut self, other: Self, each: impl Fn(u32, u32) -> u32) -> Self {
+        self.known &= other.known;
+        if self.known == 0 {
+            return Lanes::UNKNOWN;
+        }
+        for (own, other) in self.values.iter_mut().zip(&other.values) {
+            *own = each(*own, *other);
+        }
+        for lane in lanes_in(!self.known) {
+            self.values[lane] = 0;
+        }
+        self
+    }
+
     /// What is not chosen need not be known, nor the condition where both sides agree.
     fn select(self, yes: Self, no: Self) -> Self {
         if let Some(holds) = self.constant() {
             return if holds == 0 { no } else { yes };
         }
-        Lanes::from_fn(|lane| match self.get(lane) {
-            Some(0) => no.get(lane),
-            Some(_) => yes.get(lane),
-            None if yes.get(lane) == no.get(lane) => yes.get(lane),
-            None => None,
-        })
+        let mut chosen = yes;
+        chosen.update(self.holding(0), &no);
+        if self.known != u32::MAX {
+            chosen.update(!self.known & !(yes ^ no).holding(0), &Lanes::UNKNOWN);
+        }
+        chosen
     }
 }
 

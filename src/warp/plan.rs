@@ -115,7 +115,9 @@ impl Plan {
                     );
                 }
                 let is_external = class == Class::Call && callee.is_none();
-                if !is_external && !touches_memory(&function.instructions[index]) {
+                // A test of floats stays unknown too: no float argument is more plausible than another.
+                let tests_floats = class.is_float() && ssa.value(value).register.is_predicate();
+                if !is_external && !tests_floats && !touches_memory(&function.instructions[index]) {
                     pending.extend(ssa.reads(index).iter().map(|read| read.value));
                 }
             }

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::lanes::LANE_BITS;
 use super::plan::callee;
 use super::{Dependence, Environment, Lanes, Plan, Step, lanes_in};
 use crate::flow::{EdgeKind, Flow, Origin, Ssa, ValueId};
@@ -59,15 +60,16 @@ impl Shares {
 
     fn above(&self, least: f32) -> u32 {
         let mut mask = 0;
-        for (lane, share) in self.0.iter().enumerate() {
-            mask |= u32::from(*share > least) << lane;
+        for (share, bit) in self.0.iter().zip(&LANE_BITS) {
+            mask |= if *share > least { *bit } else { 0 };
         }
         mask
     }
 
     fn where_holds(mut self, condition: Lanes) -> Self {
-        for lane in lanes_in(condition.holding(0)) {
-            self.0[lane] = 0.0;
+        let failing = condition.holding(0);
+        for (share, bit) in self.0.iter_mut().zip(&LANE_BITS) {
+            *share = if failing & bit != 0 { 0.0 } else { *share };
         }
         for lane in lanes_in(!condition.known()) {
             if self.0[lane] > f32::MIN_POSITIVE {

@@ -35,7 +35,7 @@ pub(super) struct Operands {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Effect {
-    results: SmallVec<[Written<Fingerprint>; 4]>,
+    results: SmallVec<[Written<Fingerprint>; 2]>,
     /// The low word of the address of a memory access.
     pub address: Option<Fingerprint>,
     /// The addresses that a PTX instruction's sequence reads and writes.

@@ -41,13 +41,13 @@ pub(crate) struct MemoryAccess<D> {
     /// For each thread.
     pub bytes: u32,
     /// The words of a store; a narrow one has its bits at the bottom.
-    pub stored: SmallVec<[D; 4]>,
+    pub stored: Vec<D>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome<D> {
     /// A word that the instruction writes and that is not here is not modelled.
-    pub results: SmallVec<[Written<D>; 4]>,
+    pub results: SmallVec<[Written<D>; 2]>,
     /// A background copy has its destination, then its source.
     pub accesses: SmallVec<[MemoryAccess<D>; 1]>,
     /// False where the results only resemble the true ones, as when a modifier is not understood.

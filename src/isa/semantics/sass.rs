@@ -31,7 +31,10 @@ impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
     ) -> Self {
         let operands = function.operands(instruction);
         let (results, rest) = operands.split_at(result_count(function, instruction));
-        let (conditions, sources) = rest.iter().partition(|operand| operand.is_predicate());
+        let (mut conditions, mut sources) = (SmallVec::new(), SmallVec::new());
+        for operand in rest {
+            if operand.is_predicate() { conditions.push(operand) } else { sources.push(operand) }
+        }
         Sass {
             function,
             machine,
@@ -114,14 +117,18 @@ impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
         if base_words < 2 && uniform_words < 2 {
             return Some(Pair::unsigned(self.word(operand, 0)));
         }
-        let mut sum = Pair::of(address.offset as u64);
+        let mut sum = None;
+        if address.offset != 0 {
+            sum = Some(Pair::of(address.offset as u64));
+        }
         for (register, words) in [(address.base, base_words), (address.uniform, uniform_words)] {
             if let Some(register) = register {
                 let high = if words > 1 { self.read(register.plus(1)) } else { D::ZERO };
-                sum = sum.plus(Pair::new(self.read(register), high));
+                let term = Pair::new(self.read(register), high);
+                sum = Some(sum.map_or(term, |sum| sum.plus(term)));
             }
         }
-        Some(sum)
+        Some(sum.unwrap_or(Pair::ZERO))
     }
 
     /// An integer source with its signs applied.
@@ -208,7 +215,7 @@ impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
     fn access(&mut self, source: usize, space: Option<Space>) {
         let Some(address) = self.address(source) else { return };
         let (space, bytes) = (space.unwrap_or(Space::Generic), self.opcode.access_bytes());
-        self.outcome.accesses.push(MemoryAccess { space, address, bytes, stored: SmallVec::new() });
+        self.outcome.accesses.push(MemoryAccess { space, address, bytes, stored: Vec::new() });
     }
 
     /// The bits of each register that a load or store uses.
@@ -240,7 +247,7 @@ impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
     fn store(&mut self) {
         self.access(0, self.opcode.space);
         let bits = self.word_bits();
-        let mut words = SmallVec::new();
+        let mut words = Vec::new();
         for (slot, data) in self.sources.iter().enumerate().skip(1) {
             for word in 0..self.spans.register(data, Slot::Source(slot)) {
                 words.push(self.word(data, word.into()).extend(bits, false));

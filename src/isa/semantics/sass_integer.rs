@@ -33,7 +33,7 @@ impl<D: Domain, M: Machine<Word = D>> Sass<'_, M> {
         let value = match opcode.op {
             Op::Add => return self.add([a, b, c]),
             Op::Subtract => a - b,
-            Op::ShiftAdd => return self.sum(self.shifted_source().plus(self.addend(1))),
+            Op::ShiftAdd => return self.sum(&[self.shifted_source(), self.addend(1)]),
             Op::MultiplyAdd => return self.multiply(a, b),
             Op::MultiplyHalves => return self.multiply_halves(),
             Op::DotProduct => {
@@ -245,7 +245,7 @@ impl<D: Domain, M: Machine<Word = D>> Sass<'_, M> {
         } else if opcode.has(Flag::SumShiftedLeft) {
             self.set((a + b).shl(16) + c);
         } else {
-            self.sum(self.addend(0).plus(self.addend(1)).plus(self.addend(2)));
+            self.sum(&[self.addend(0), self.addend(1), self.addend(2)]);
         }
     }
 
@@ -276,8 +276,18 @@ impl<D: Domain, M: Machine<Word = D>> Sass<'_, M> {
     }
 
     /// Writes a word of a sum, and its carries out.
-    fn sum(&mut self, total: Pair<D>) {
-        let total = total.plus(self.carries_in());
+    fn sum(&mut self, addends: &[Pair<D>]) {
+        let gives_carry = |result: &Operand| {
+            result.suffixes.sets_carry
+                || result.register().is_some_and(|it| it.is_predicate() && !it.is_fixed())
+        };
+        let mut total = self.carries_in();
+        if !self.results.iter().any(gives_carry) {
+            return self.set(addends.iter().fold(total.low, |sum, addend| sum + addend.low));
+        }
+        for addend in addends {
+            total = total.plus(*addend);
+        }
         self.set(total.low);
         let reaches =
             |least: u32| total.high.map(|carries| if carries >= least { u32::MAX } else { 0 });
@@ -315,12 +325,12 @@ impl<D: Domain, M: Machine<Word = D>> Sass<'_, M> {
         let (is_wide, is_high) = (self.opcode.has(Flag::Wide), self.opcode.has(Flag::High));
         self.outcome.is_exact &= !self.opcode.has(Flag::Saturates);
         if !is_wide && !is_high {
-            return self.sum(Pair::unsigned(a * b).plus(self.addend(2)));
+            return self.sum(&[Pair::unsigned(a * b), self.addend(2)]);
         }
         let signed = self.integer_type().is_signed();
         let product = Pair::extend(a, signed).times(Pair::extend(b, signed));
         if is_high && !self.function.chip().is_volta_or_later() {
-            return self.sum(Pair::unsigned(product.high).plus(self.addend(2)));
+            return self.sum(&[Pair::unsigned(product.high), self.addend(2)]);
         }
         let (addend, word) = (self.pair(2), Pair::unsigned);
         let low = word(product.low).plus(word(addend.low)).plus(self.carries_in());
@@ -357,7 +367,7 @@ impl<D: Domain, M: Machine<Word = D>> Sass<'_, M> {
         if opcode.has(Flag::MergesSource) {
             self.set((product + addend).pack(whole_b));
         } else {
-            self.sum(Pair::unsigned(product).plus(Pair::unsigned(addend)));
+            self.sum(&[Pair::unsigned(product), Pair::unsigned(addend)]);
         }
     }
 

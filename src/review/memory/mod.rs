@@ -12,13 +12,15 @@ mod remedy;
 mod sample;
 mod scenario;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use cost::{Cost, LINE, Request, SECTOR, Width};
 pub(crate) use describe::Description;
 pub(super) use remedy::buffers;
 
-use self::sample::{Tallies, Tally, sample};
+use self::sample::{Subject, Tallies, Tally, WarpPlace};
 use self::scenario::{Arguments, ODD, Scenario};
 use super::Review;
 use crate::config::Launch;
@@ -85,6 +87,13 @@ pub(super) enum Waste {
     Undecided(&'static str),
 }
 
+/// How a scenario is changed, to see whether a cost comes from what was only assumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Variation {
+    OddArguments,
+    OtherBlock,
+}
+
 #[derive(Debug)]
 pub(crate) struct Memory {
     review: Arc<Review>,
@@ -95,8 +104,7 @@ pub(crate) struct Memory {
     /// In the order of the code.
     pub accesses: Vec<Access>,
     descriptions: OnceLock<Vec<Description>>,
-    with_odd_arguments: OnceLock<Tallies>,
-    with_other_block: OnceLock<Option<Tallies>>,
+    variations: Mutex<FxHashMap<(Variation, WarpPlace), Tallies>>,
 }
 
 impl Memory {
@@ -107,23 +115,14 @@ impl Memory {
         let arguments = Arguments::new(parameters, &launch);
         let scenario = Scenario::usual(function, &launch);
         let mut accesses = Vec::new();
-        for ((instruction, nth), tally) in sample(&review, &plan, &arguments, scenario) {
+        let subject = Subject { review: &review, plan: &plan, arguments: &arguments };
+        for ((instruction, nth), tally) in subject.sample(scenario) {
             let width = Width::of(&function.instructions[instruction].opcode);
             accesses.push(Access { instruction, nth, width, tally });
         }
         accesses.sort_unstable_by_key(|access| (access.instruction, access.nth));
-        let (descriptions, with_odd_arguments, with_other_block) = Default::default();
-        Memory {
-            review,
-            launch,
-            arguments,
-            plan,
-            scenario,
-            accesses,
-            descriptions,
-            with_odd_arguments,
-            with_other_block,
-        }
+        let (descriptions, variations) = Default::default();
+        Memory { review, launch, arguments, plan, scenario, accesses, descriptions, variations }
     }
 
     fn place_of(&self, instruction: usize) -> usize {
@@ -145,20 +144,29 @@ impl Memory {
         &self.descriptions()[first + usize::from(self.accesses[first].nth != access.nth)]
     }
 
-    fn sample(&self, scenario: Scenario) -> Tallies {
-        sample(&self.review, &self.plan, &self.arguments, scenario)
-    }
-
-    fn with_odd_arguments(&self, access: &Access) -> Option<&Tally> {
-        let scenario = Scenario { plausible: ODD, ..self.scenario };
-        let tallies = self.with_odd_arguments.get_or_init(|| self.sample(scenario));
-        tallies.get(&(access.instruction, access.nth))
+    /// What an access does in another scenario, in the first warp that was seen to run it.
+    fn varied(&self, access: &Access, variation: Variation) -> Option<Tally> {
+        let scenario = match variation {
+            Variation::OddArguments => Scenario { plausible: ODD, ..self.scenario },
+            Variation::OtherBlock => {
+                self.scenario.reshaped(self.review.function(), &self.launch)?
+            }
+        };
+        let subject =
+            Subject { review: &self.review, plan: &self.plan, arguments: &self.arguments };
+        let warp = access.tally.first_warp;
+        let mut variations = self.variations.lock().expect("no panic while held");
+        let tallies = variations
+            .entry((variation, warp))
+            .or_insert_with(|| subject.sweep(scenario, warp, Tallies::default()));
+        tallies.get(&(access.instruction, access.nth)).cloned()
     }
 
     /// Whether the lanes lie the same way with other arguments.
     pub(super) fn has_fixed_pattern(&self, access: &Access) -> bool {
-        let other = self.with_odd_arguments(access).and_then(|tally| tally.kept.first());
-        other.zip(access.tally.kept.first()).is_some_and(|(other, own)| own.has_pattern_of(other))
+        let Some(other) = self.varied(access, Variation::OddArguments) else { return false };
+        let requests = other.kept.first().zip(access.tally.kept.first());
+        requests.is_some_and(|(other, own)| own.has_pattern_of(other))
     }
 
     /// `is_wasteful` judges the sum of some requests, given their number.
@@ -173,21 +181,15 @@ impl Memory {
         if !access.is_telling() || access.tally.is_gated {
             return Waste::Undecided("it is not known which lanes run some accesses");
         }
-        let is_independent = self.with_odd_arguments(access).is_some_and(wastes)
-            && (self.has_fixed_pattern(access) || self.description(access).has_rows);
+        let is_independent =
+            self.varied(access, Variation::OddArguments).is_some_and(|tally| wastes(&tally))
+                && (self.has_fixed_pattern(access) || self.description(access).has_rows);
         if !is_independent {
-            return Waste::Undecided("it depends on the arguments, which --arg gives");
-        }
-        let other_block = self.with_other_block.get_or_init(|| {
-            Some(self.sample(self.scenario.reshaped(self.review.function(), &self.launch)?))
-        });
-        match other_block {
-            Some(tallies)
-                if !tallies.get(&(access.instruction, access.nth)).is_some_and(wastes) =>
-            {
-                Waste::Undecided("it depends on the shape of the block, which --block gives")
-            }
-            _ => Waste::Yes,
+            Waste::Undecided("it depends on the arguments, which --arg gives")
+        } else if self.varied(access, Variation::OtherBlock).is_some_and(|tally| !wastes(&tally)) {
+            Waste::Undecided("it depends on the shape of the block, which --block gives")
+        } else {
+            Waste::Yes
         }
     }
 }

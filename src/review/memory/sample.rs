@@ -13,7 +13,7 @@ use crate::warp::{Environment, Lanes, Observer, Plan, Reach, Sweep, Visit};
 const SHARED_WINDOW: u32 = 0x7e00_0000;
 const LOCAL_WINDOW: u32 = 0x7d00_0000;
 
-/// The warps that are sampled in a small function, and in one whose slice is above `SMALL`.
+/// The most warps that are sampled in a small function, and in one whose slice is above `SMALL`.
 const WARPS: [u32; 2] = [8, 4];
 const SMALL: usize = 100;
 /// How many requests of each warp are kept, to try other layouts of shared memory on.
@@ -33,8 +33,27 @@ pub(crate) struct Tally {
     /// The first request, and in shared memory some more.
     pub kept: Vec<Request>,
     pub worst: Option<(Request, Cost)>,
+    /// The warp that made the first of the kept requests.
+    pub(super) first_warp: WarpPlace,
     /// The last warp that came here, and how many of its requests are kept.
     last_warp: (u32, usize),
+}
+
+struct Summary {
+    reach: Reach,
+    requests: u64,
+    transactions: u64,
+}
+
+impl Tally {
+    fn may_gain_from_other_lanes(&self) -> bool {
+        self.reach == Reach::Forced && !self.is_unknown
+    }
+
+    fn summary(&self) -> Summary {
+        let (requests, transactions) = (self.requests.into(), self.total.transactions.into());
+        Summary { reach: self.reach, requests, transactions }
+    }
 }
 
 /// By instruction, and which of its addresses.
@@ -44,8 +63,7 @@ struct Sampler<'a> {
     function: &'a Function,
     arguments: &'a Arguments,
     scenario: Scenario,
-    warp: u32,
-    block_index: [u32; 3],
+    place: WarpPlace,
     /// What is in local memory, by its address.
     stack: FxHashMap<u32, Lanes>,
     /// The destination of the background copy whose source comes next.
@@ -53,51 +71,81 @@ struct Sampler<'a> {
     tallies: Tallies,
 }
 
-pub(super) fn sample(
-    review: &Review,
-    plan: &Plan,
-    arguments: &Arguments,
-    scenario: Scenario,
-) -> Tallies {
-    let function = review.function();
-    let code = (function, review.flow(), &review.trace().ssa);
-    // The first block of a grid lies on its border, where stencils leave lanes out.
-    let [x, y, _] = scenario.grid.0.map(|size| u32::from(size > 1));
-    let (stack, destination, tallies) = Default::default();
-    let block_index = [x, y, 0];
-    let mut sampler = Sampler {
-        function,
-        arguments,
-        scenario,
-        warp: 0,
-        block_index,
-        stack,
-        destination,
-        tallies,
-    };
-    let threads = scenario.block.count() as u32;
-    let sweep = |sampler: &mut Sampler, warp: u32| {
-        sampler.warp = warp;
-        sampler.stack.clear();
-        Sweep::run(code, plan, sampler, !u32::MAX.unbounded_shl(threads - 32 * warp));
-    };
-    let warps = threads.div_ceil(32);
-    let count = warps.min(WARPS[usize::from(plan.size() > SMALL)]);
-    for nth in 0..count {
-        sweep(&mut sampler, nth * (warps - 1) / (count - 1).max(1));
-    }
-    let mut tallies = std::mem::take(&mut sampler.tallies);
-    // A large block may lie wholly past the plausible size, and then the first one is still inside.
-    if block_index != [0; 3] && tallies.values().any(|tally| tally.reach == Reach::Forced) {
-        sampler.block_index = [0; 3];
-        sweep(&mut sampler, 0);
-        for (key, tally) in sampler.tallies {
-            if tallies.get(&key).is_none_or(|known| known.reach < tally.reach) {
-                tallies.insert(key, tally);
+/// One warp of the grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct WarpPlace {
+    block: [u32; 3],
+    warp: u32,
+}
+
+/// What the sweeps of one function have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub review: &'a Review,
+    pub plan: &'a Plan,
+    pub arguments: &'a Arguments,
+}
+
+impl Subject<'_> {
+    pub(super) fn sample(self, scenario: Scenario) -> Tallies {
+        // The first block of a grid lies on its border, where stencils leave lanes out.
+        let [x, y, _] = scenario.grid.0.map(|size| u32::from(size > 1));
+        let block = [x, y, 0];
+        let warps = (scenario.block.count() as u32).div_ceil(32);
+        let count = warps.min(WARPS[usize::from(self.plan.size() > SMALL)]);
+        let mut tallies = self.sweep(scenario, WarpPlace { block, warp: 0 }, Tallies::default());
+        if count > 1 {
+            let first = tallies.iter().map(|(key, tally)| (*key, tally.summary())).collect();
+            tallies = self.sweep(scenario, WarpPlace { block, warp: warps - 1 }, tallies);
+            if needs_middle_warps(&first, &tallies) {
+                for nth in 1..count - 1 {
+                    let warp = nth * (warps - 1) / (count - 1);
+                    tallies = self.sweep(scenario, WarpPlace { block, warp }, tallies);
+                }
             }
         }
+        // A large block may lie wholly past the plausible size, and then the first one is still inside.
+        if block != [0; 3] && tallies.values().any(Tally::may_gain_from_other_lanes) {
+            for (key, tally) in self.sweep(scenario, WarpPlace::default(), Tallies::default()) {
+                if tallies.get(&key).is_none_or(|known| known.reach < tally.reach) {
+                    tallies.insert(key, tally);
+                }
+            }
+        }
+        tallies
     }
-    tallies
+
+    /// Adds the requests of one warp to `tallies`.
+    pub(super) fn sweep(self, scenario: Scenario, place: WarpPlace, tallies: Tallies) -> Tallies {
+        let Subject { review, plan, arguments } = self;
+        let (function, stack) = (review.function(), FxHashMap::default());
+        let mut sampler =
+            Sampler { function, arguments, scenario, place, stack, destination: None, tallies };
+        let threads = (scenario.block.count() as u32).saturating_sub(32 * place.warp);
+        let code = (function, review.flow(), &review.trace().ssa);
+        Sweep::run(code, plan, &mut sampler, !u32::MAX.unbounded_shl(threads));
+        sampler.tallies
+    }
+}
+
+/// Whether other warps may show what the first and the last have not. `both` has their sum.
+fn needs_middle_warps(first: &FxHashMap<(usize, usize), Summary>, both: &Tallies) -> bool {
+    let mut have_parted = false;
+    for (key, tally) in both {
+        let Summary { reach, requests, transactions } = tally.summary();
+        let Some(first) = first.get(key).filter(|first| first.reach == reach) else {
+            have_parted = true;
+            continue;
+        };
+        have_parted |= requests == first.requests && !tally.is_unknown;
+        // A remedy for a bank conflict is tried on the requests of all sampled warps.
+        let conflicts =
+            tally.space == Space::Shared && tally.total.of_layout > tally.total.of_best_layout;
+        if conflicts || first.transactions * requests != transactions * first.requests {
+            return true;
+        }
+    }
+    have_parted && both.values().any(Tally::may_gain_from_other_lanes)
 }
 
 fn window_word((space, is_upper): (Space, bool)) -> u32 {
@@ -158,7 +206,7 @@ impl Sampler<'_> {
     }
 
     fn count(&mut self, visit: &Visit, nth: usize, space: Space, costed: Option<(Request, Cost)>) {
-        let fresh = Tally {
+        let fresh = || Tally {
             space,
             reach: visit.reach,
             is_gated: false,
@@ -167,11 +215,12 @@ impl Sampler<'_> {
             total: Cost::default(),
             kept: Vec::new(),
             worst: None,
-            last_warp: (self.warp, 0),
+            first_warp: self.place,
+            last_warp: (self.place.warp, 0),
         };
-        let tally = self.tallies.entry((visit.instruction, nth)).or_insert_with(|| fresh.clone());
+        let tally = self.tallies.entry((visit.instruction, nth)).or_insert_with(fresh);
         if tally.reach < visit.reach {
-            *tally = fresh;
+            *tally = fresh();
         } else if tally.reach > visit.reach {
             return;
         }
@@ -185,8 +234,8 @@ impl Sampler<'_> {
         tally.total.ideal += cost.ideal;
         tally.total.of_layout += cost.of_layout;
         tally.total.of_best_layout += cost.of_best_layout;
-        if tally.last_warp.0 != self.warp {
-            tally.last_warp = (self.warp, 0);
+        if tally.last_warp.0 != self.place.warp {
+            tally.last_warp = (self.place.warp, 0);
         }
         if tally.kept.is_empty() || space == Space::Shared && tally.last_warp.1 < KEPT {
             tally.kept.push(request.clone());
@@ -243,11 +292,11 @@ impl Environment for Sampler<'_> {
                 let axis = usize::from(axis);
                 let below: u32 = block[..axis].iter().product();
                 return Lanes::from_fn(|lane| {
-                    Some((32 * self.warp + lane as u32) / below % block[axis])
+                    Some((32 * self.place.warp + lane as u32) / below % block[axis])
                 });
             }
             Special::BlockSize(axis) => block[usize::from(axis)],
-            Special::BlockIndex(axis) => self.block_index[usize::from(axis)],
+            Special::BlockIndex(axis) => self.place.block[usize::from(axis)],
             Special::GridSize(axis) => self.scenario.grid.0[usize::from(axis)],
             Special::ClusterRank => 0,
             // Such as the size of a cluster.
