@@ -1,5 +1,7 @@
 //! Work that `benches/suite` times and that no command does alone. It is no interface for others.
 
+mod disassembly;
+
 use std::hint::black_box;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +13,8 @@ use crate::isa::{Arch, help};
 use crate::review::{self, Review};
 use crate::workspace::{Batch, Found, Workspace};
 use crate::{align, ptx, sass};
+
+pub use disassembly::{Comparison, compare_disassembly};
 
 /// Work whose input has been read already.
 pub struct Workload {

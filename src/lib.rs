@@ -18,6 +18,8 @@ mod sass;
 
 mod binary;
 
+mod learned;
+
 mod toolchain;
 
 mod catalog;

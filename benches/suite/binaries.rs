@@ -4,6 +4,8 @@ use sasslens::bench;
 
 use crate::harness::{compare, data, figure, median, peak_megabytes, race, shell};
 
+const EMPTY_CACHE: &str = "rm -rf \"$XDG_CACHE_HOME/sasslens\"";
+
 pub fn run() {
     if !data("libcurand.so").exists() {
         return figure("Skipped", "no libcurand.so in the data folder");
@@ -37,11 +39,33 @@ pub fn run() {
         "$SASSLENS grep MUFU.RCP --language sass libcurand.so",
         ("cuobjdump -sass | rg", "cuobjdump -sass libcurand.so | rg MUFU.RCP"),
     );
+    if data("libcublas.so").exists() {
+        cold_and_cached(
+            "`grep` over sm_90 of cuBLAS",
+            1,
+            "$SASSLENS grep MUFU.RCP --language sass --arch sm_90 libcublas.so",
+            (
+                "cuobjdump -sass -arch | rg",
+                "cuobjdump -sass -arch sm_90 libcublas.so | rg MUFU.RCP",
+            ),
+        );
+        cold("`stats` over all of cuBLAS", "$SASSLENS stats libcublas.so");
+    }
+    if data("libcublasLt.so").exists() {
+        let grep = "$SASSLENS grep MUFU.RCP --language sass libcublasLt.so";
+        cold("`grep` over all SASS of cuBLASLt", grep);
+    }
+}
+
+/// For work that would take the peer many minutes.
+fn cold(task: &str, command: &str) {
+    let time = median(1, || shell(&format!("{EMPTY_CACHE}; {command}")));
+    figure(&format!("{task}, cold"), format!("{time:.1?}"));
 }
 
 fn cold_and_cached(task: &str, runs: usize, ours: &str, (peer_name, peer): (&str, &str)) {
     let peer = median(runs, || shell(peer));
-    let cold = median(runs, || shell(&format!("rm -rf \"$XDG_CACHE_HOME/sasslens\"; {ours}")));
+    let cold = median(runs, || shell(&format!("{EMPTY_CACHE}; {ours}")));
     compare(&format!("{task}, cold"), cold, peer_name, peer);
     compare(&format!("{task}, cached"), median(5, || shell(ours)), peer_name, peer);
 }

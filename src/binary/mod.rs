@@ -12,6 +12,7 @@ mod fatbin;
 mod footprint;
 mod image;
 mod info;
+mod landmarks;
 mod lines;
 mod listed_data;
 mod machine_code;
@@ -30,11 +31,12 @@ pub(crate) use data::{CubinData, DataSection, DataSymbol, Pointer};
 pub(crate) use footprint::Footprint;
 pub(crate) use image::{Image, ImageKind};
 pub(crate) use info::BlockNeeds;
+pub(crate) use landmarks::{Landmarks, Note};
 pub(crate) use lines::Lines;
 pub(crate) use listed_data::{ListedCubin, listed_cubins};
 pub(crate) use machine_code::MachineCode;
 pub(crate) use package::{LARGEST_PACKAGE, Member, MemberBytes, PackageFormat, Zipped, members};
-pub(crate) use reduced::{reduced_cubin, split_listing};
+pub(crate) use reduced::{LABEL, push_symbol, reduced_cubin, split_listing};
 pub(crate) use spelled::{may_spell_code, spelled_contents};
 
 /// The little-endian integer of `N` bytes at `at`, if they are all there.

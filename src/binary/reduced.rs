@@ -13,7 +13,7 @@ use super::Code;
 
 /// Symbol `n` of the function at place `p` is called `_sym_p_n_`.
 const SYMBOL: &str = "_sym_";
-const LABEL: &str = ".L_x_";
+pub(crate) const LABEL: &str = ".L_x_";
 /// In a listing without names, a symbol's number stands between two of these.
 const HOLE: char = '\u{1}';
 
@@ -196,12 +196,17 @@ fn anonymise<'a>(mut line: &'a str, labels: &mut FxHashMap<&'a str, usize>, out:
             let _ = write!(out, "{LABEL}{}", labels.entry(number).or_insert(next));
         } else {
             let (symbol, rest) = digits(rest.strip_prefix('_').unwrap_or(rest));
-            let _ = write!(out, "{HOLE}{symbol}{HOLE}");
+            push_symbol(out, symbol);
             line = rest.strip_prefix('_').unwrap_or(rest);
         }
     }
     out.push_str(line);
     out.push('\n');
+}
+
+/// Appends the hole for a symbol, as a listing without names has it.
+pub(crate) fn push_symbol(out: &mut String, symbol: impl std::fmt::Display) {
+    let _ = write!(out, "{HOLE}{symbol}{HOLE}");
 }
 
 impl Code {

@@ -6,11 +6,13 @@ mod complete;
 mod discovery;
 mod nvdisasm;
 mod options;
+mod printers;
+mod probe;
 mod process;
 mod remarks;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -22,6 +24,7 @@ pub(crate) use compile::{Assembly, Compilation, CompileError, Compiled};
 pub(crate) use complete::is_out_of_room;
 pub(crate) use discovery::{Program, Tool};
 pub(crate) use options::code_generation_options;
+pub(crate) use printers::Pupil;
 #[cfg(unix)]
 pub(crate) use process::ending_signals;
 pub(crate) use process::{leave_signals_to_caller, shut_down};
@@ -47,7 +50,11 @@ pub(crate) struct Toolchain {
     failures: Mutex<FxHashMap<u128, Failure>>,
     /// How many runs of nvdisasm in a row have failed.
     streaks: Mutex<FxHashMap<(PathBuf, Arch), u32>>,
+    pupils: Mutex<FxHashMap<Arch, PupilSlot>>,
 }
+
+/// It has its own lock, since reading a printer takes a while.
+type PupilSlot = Arc<Mutex<Option<Arc<Pupil>>>>;
 
 enum Failure {
     Compile(CompileError),
@@ -64,6 +71,7 @@ impl Toolchain {
             refusals: Mutex::default(),
             failures: Mutex::default(),
             streaks: Mutex::default(),
+            pupils: Mutex::default(),
         }
     }
 

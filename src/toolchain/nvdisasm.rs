@@ -15,21 +15,39 @@ use crate::cancel::Cancel;
 const LONGEST_STREAK: u32 = 24;
 
 impl Toolchain {
-    /// A function's listing, by the first nvdisasm that decodes it.
+    /// A function's listing: printed from what has been learned, or else by nvdisasm.
     pub(crate) fn listing(&self, code: &Code, cancel: &Cancel) -> Result<String> {
-        let tools = self.require(Program::Nvdisasm)?;
-        let cached = self.listing_keys(code, cancel).find_map(|key| self.cache.get(key));
-        let listing = match cached {
-            Some(bytes) => String::from_utf8(bytes)?,
-            None => first_success(tools, |tool| {
-                let key = self.key(tool, code.listing_key(), cancel)?;
-                self.attempt(key, cancel, || Ok(self.disassemble(tool, &[code], cancel)?.remove(0)))
-            })?,
+        let listing = match self.learned_listing(code, cancel) {
+            Some(listing) => listing,
+            None => self.nvdisasm_listing(code, cancel)?,
         };
         Ok(code.name_listing(&listing))
     }
 
+    /// The listing without names, if all in it has been confirmed.
+    pub(crate) fn learned_listing(&self, code: &Code, cancel: &Cancel) -> Option<String> {
+        self.pupil(code.platform.arch, cancel)?.printer.print(code)
+    }
+
+    /// The listing without names, by the first nvdisasm that decodes it.
+    pub(crate) fn nvdisasm_listing(&self, code: &Code, cancel: &Cancel) -> Result<String> {
+        let tools = self.require(Program::Nvdisasm)?;
+        let cached = self.listing_keys(code, cancel).find_map(|key| self.cache.get(key));
+        match cached {
+            Some(bytes) => Ok(String::from_utf8(bytes)?),
+            None => first_success(tools, |tool| {
+                let key = self.key(tool, code.listing_key(), cancel)?;
+                self.attempt(key, cancel, || Ok(self.disassemble(tool, &[code], cancel)?.remove(0)))
+            }),
+        }
+    }
+
+    /// Whether `listing` would run no tool.
     pub(crate) fn has_listing(&self, code: &Code, cancel: &Cancel) -> bool {
+        self.has_cached_listing(code, cancel) || self.learned_listing(code, cancel).is_some()
+    }
+
+    pub(crate) fn has_cached_listing(&self, code: &Code, cancel: &Cancel) -> bool {
         self.listing_keys(code, cancel).any(|key| self.cache.contains(key))
     }
 
@@ -44,7 +62,7 @@ impl Toolchain {
     pub(crate) fn prepare_listings(&self, codes: &[&Code], cancel: &Cancel) {
         let [first, _, ..] = codes else {
             if let [only] = codes {
-                let _ = self.listing(only, cancel);
+                let _ = self.nvdisasm_listing(only, cancel);
             }
             return;
         };
@@ -59,7 +77,12 @@ impl Toolchain {
         }
     }
 
-    fn disassemble(&self, tool: &Tool, codes: &[&Code], cancel: &Cancel) -> Result<Vec<String>> {
+    pub(super) fn disassemble(
+        &self,
+        tool: &Tool,
+        codes: &[&Code],
+        cancel: &Cancel,
+    ) -> Result<Vec<String>> {
         let (arch, listings) = (codes[0].platform.arch, self.run_nvdisasm(tool, codes, cancel));
         cancel.check()?;
         let mut streaks = lock(&self.streaks);

@@ -1,5 +1,6 @@
 //! The opcode records and the semantics.
 
+mod disassembly;
 mod forms;
 mod kernels;
 mod records;

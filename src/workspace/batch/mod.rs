@@ -1,5 +1,6 @@
 //! Work on many functions at once, with the tools running ahead on every core.
 
+mod learn;
 mod plan;
 mod progress;
 
@@ -10,13 +11,20 @@ use std::time::Duration;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use self::learn::Learning;
 use self::plan::{Job, Task};
 use self::progress::Progress;
 use super::{Effort, Workspace};
 use crate::cancel::Cancel;
 use crate::catalog::{Catalog, EntryId, Pair};
 
-/// How many instructions are planned at a time. It bounds the code and the listings in memory.
+/// The instructions in the first span that is learned, and how much larger each next one is.
+const FIRST_SPAN: u64 = 16 << 20;
+const SPAN_GROWTH: u64 = 8;
+/// Work on more instructions opens with a few, so that its first results need not wait for learning.
+const LONG_WORK: u64 = 4 << 20;
+const OPENING: u64 = 20_000;
+/// How many instructions are planned for nvdisasm at a time. It bounds the code and the listings in memory.
 const STAGE: u64 = 2 << 20;
 /// For up to this many chosen functions, rebuilding each alone beats rebuilding their modules.
 const FEW: usize = 4;
@@ -32,6 +40,7 @@ pub(crate) struct Batch<'a> {
     pairs: &'a [Pair],
     cancel: &'a Cancel,
     effort: Effort,
+    learning: Learning,
     needs_code: &'a (dyn Fn(Pair) -> bool + Sync),
 }
 
@@ -43,7 +52,8 @@ impl<'a> Batch<'a> {
         pairs: &'a [Pair],
         cancel: &'a Cancel,
     ) -> Self {
-        Batch { workspace, catalog, pairs, cancel, effort: Effort::Instant, needs_code: &|_| true }
+        let (effort, learning) = (Effort::Instant, Learning::IfQuicker);
+        Batch { workspace, catalog, pairs, cancel, effort, learning, needs_code: &|_| true }
     }
 
     /// Also rebuilds ahead, for work that aligns with this batch's `effort`.
@@ -56,6 +66,11 @@ impl<'a> Batch<'a> {
     /// For work that does without the code of some functions.
     pub(crate) fn disassembling_only(self, needs_code: &'a (dyn Fn(Pair) -> bool + Sync)) -> Self {
         Batch { needs_code, ..self }
+    }
+
+    /// Learns even where nvdisasm would be quicker, so that little code can put learning to the test.
+    pub(crate) fn always_learning(self) -> Self {
+        Batch { learning: Learning::Always, ..self }
     }
 
     pub(crate) fn effort(&self) -> Effort {
@@ -87,37 +102,57 @@ impl<'a> Batch<'a> {
             progress.advance();
             result
         };
-        let mut remaining = self.pairs;
-        while !remaining.is_empty() {
-            let (stage, later) = remaining.split_at(self.stage_length(remaining));
-            self.run_stage(stage, |window| {
-                let results: Vec<T> = window.par_iter().map(counted_work).collect();
-                progress.suspend(|| {
-                    for (&pair, result) in window.iter().zip(results) {
-                        consume(pair, result)?;
-                    }
-                    Ok(())
-                })
-            })?;
-            remaining = later;
+        let mut ready = |window: &[Pair]| {
+            let results: Vec<T> = window.par_iter().map(counted_work).collect();
+            progress.suspend(|| {
+                for (&pair, result) in window.iter().zip(results) {
+                    consume(pair, result)?;
+                }
+                Ok(())
+            })
+        };
+        for span in self.spans() {
+            let is_unlisted = progress.while_learning(|| self.learn(span));
+            let mut start = 0;
+            while start < span.len() {
+                let sizes = span[start..].iter().zip(&is_unlisted[start..]);
+                let sizes = sizes.map(|(&pair, &counts)| if counts { self.size(pair) } else { 0 });
+                let end = start + length_to_reach(STAGE, sizes);
+                self.run_stage(&span[start..end], &is_unlisted[start..end], &mut ready)?;
+                start = end;
+            }
         }
         Ok(())
     }
 
-    fn stage_length(&self, pairs: &[Pair]) -> usize {
-        let mut instructions = 0;
-        for (index, pair) in pairs.iter().enumerate() {
-            instructions += u64::from(self.catalog.entry(pair.main()).instructions.unwrap_or(0));
-            if instructions >= STAGE {
-                return index + 1;
-            }
+    /// The parts that are learned at a time. Each costs several runs of nvdisasm for each
+    /// architecture, so they grow quickly.
+    fn spans(&self) -> Vec<&[Pair]> {
+        let total: u64 = self.pairs.iter().map(|&pair| self.size(pair)).sum();
+        let mut size = if total > LONG_WORK { OPENING } else { FIRST_SPAN };
+        let (mut spans, mut remaining) = (Vec::new(), self.pairs);
+        while !remaining.is_empty() {
+            let length = length_to_reach(size, remaining.iter().map(|&pair| self.size(pair)));
+            let (span, later) = remaining.split_at(length);
+            spans.push(span);
+            (remaining, size) = (later, size.saturating_mul(SPAN_GROWTH).max(FIRST_SPAN));
         }
-        pairs.len()
+        spans
+    }
+
+    /// In instructions.
+    fn size(&self, pair: Pair) -> u64 {
+        self.catalog.entry(pair.main()).instructions.unwrap_or(0).into()
     }
 
     /// Starts the tools, and calls `ready` for each window of pairs once its jobs are done.
-    fn run_stage(&self, pairs: &[Pair], ready: impl FnMut(&[Pair]) -> Result<()>) -> Result<()> {
-        let jobs = &self.plan(pairs);
+    fn run_stage(
+        &self,
+        pairs: &[Pair],
+        is_unlisted: &[bool],
+        ready: impl FnMut(&[Pair]) -> Result<()>,
+    ) -> Result<()> {
+        let jobs = &self.plan(pairs, is_unlisted);
         let (next, stop) = (&AtomicUsize::new(0), &Cancel::default());
         let (finish, finished) = mpsc::channel();
         std::thread::scope(|scope| {
@@ -185,4 +220,16 @@ impl<'a> Batch<'a> {
             }
         }
     }
+}
+
+/// How many of the sizes it takes to reach a sum, or all of them.
+fn length_to_reach(wanted: u64, sizes: impl Iterator<Item = u64>) -> usize {
+    let (mut length, mut sum) = (0, 0);
+    for size in sizes {
+        (length, sum) = (length + 1, sum + size);
+        if sum >= wanted {
+            break;
+        }
+    }
+    length
 }

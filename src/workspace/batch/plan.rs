@@ -37,8 +37,8 @@ struct Run {
 
 impl Batch<'_> {
     /// The jobs, in the order in which they are needed.
-    pub(super) fn plan(&self, pairs: &[Pair]) -> Vec<Job> {
-        let mut jobs = self.plan_listings(pairs);
+    pub(super) fn plan(&self, pairs: &[Pair], is_unlisted: &[bool]) -> Vec<Job> {
+        let mut jobs = self.plan_listings(pairs, is_unlisted);
         if self.workspace.aligner.may_rebuild(self.effort) {
             jobs.extend(self.plan_rebuilds(pairs));
         }
@@ -47,9 +47,16 @@ impl Batch<'_> {
     }
 
     /// Shares the code that has no listing yet among the cores. Equal code is disassembled once.
-    fn plan_listings(&self, pairs: &[Pair]) -> Vec<Job> {
+    fn plan_listings(&self, pairs: &[Pair], is_unlisted: &[bool]) -> Vec<Job> {
         let unlisted = |(index, pair): (usize, &Pair)| {
-            let code = self.unlisted_code(*pair)?;
+            if !is_unlisted[index] {
+                return None;
+            }
+            let code = self.wanted_code(*pair)?;
+            // An earlier stage may have had the same code.
+            if self.workspace.loader.toolchain().has_cached_listing(&code, self.cancel) {
+                return None;
+            }
             Some((index, code.listing_key(), code))
         };
         let mut missing: Vec<_> = pairs.par_iter().enumerate().filter_map(unlisted).collect();
@@ -78,14 +85,13 @@ impl Batch<'_> {
         runs.into_iter().map(job).collect()
     }
 
-    fn unlisted_code(&self, pair: Pair) -> Option<Code> {
+    pub(super) fn wanted_code(&self, pair: Pair) -> Option<Code> {
         let (loader, entry) = (&self.workspace.loader, self.catalog.entry(pair.sass?));
         let is_wanted = matches!(entry.origin, Origin::Cubin { .. }) && (self.needs_code)(pair);
         if !is_wanted || !self.has_tool(Program::Nvdisasm) {
             return None;
         }
-        let code = loader.code(entry).ok()??;
-        if loader.toolchain().has_listing(&code, self.cancel) { None } else { Some(code) }
+        loader.code(entry).ok()?
     }
 
     /// For SASS that brings no table, a rebuild of each function, or in bulk of each module.

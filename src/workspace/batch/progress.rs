@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 /// Work that ends sooner shows nothing, as a bar that only flashes is a distraction.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -22,8 +22,12 @@ impl Progress {
         if !may_draw || !std::io::stderr().is_terminal() {
             return Progress { bar, revealer: None };
         }
-        let template = "{spinner} {bar:30} {pos}/{len} functions, {elapsed}";
-        bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+        let template = "{spinner} {bar:30} {pos}/{len} functions, {rate} a second, {elapsed}{msg}";
+        let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            let _ = write!(out, "{:.0}", state.per_sec());
+        };
+        let style = ProgressStyle::with_template(template).expect("a valid template");
+        bar.set_style(style.with_key("rate", rate));
         let ((sender, ended), hidden) = (mpsc::channel(), bar.clone());
         let thread = std::thread::spawn(move || {
             if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
@@ -36,6 +40,14 @@ impl Progress {
 
     pub(super) fn advance(&self) {
         self.bar.inc(1);
+    }
+
+    /// Says why the count stands still while `learn` runs.
+    pub(super) fn while_learning<T>(&self, learn: impl FnOnce() -> T) -> T {
+        self.bar.set_message(", learning from nvdisasm");
+        let learned = learn();
+        self.bar.set_message("");
+        learned
     }
 
     /// Takes the bar off the screen while `print` runs.

@@ -92,6 +92,16 @@ impl Loader {
         self.prepare_listings(&codes, cancel);
     }
 
+    /// The learned listing of some code and nvdisasm's, for comparing them.
+    pub(crate) fn both_listings(
+        &self,
+        code: &Code,
+        cancel: &Cancel,
+    ) -> (Option<String>, Result<String>) {
+        let toolchain = self.toolchain();
+        (toolchain.learned_listing(code, cancel), toolchain.nvdisasm_listing(code, cancel))
+    }
+
     /// Runs nvdisasm now on many functions at once, so that loading finds their listings ready.
     pub(crate) fn prepare_listings(&self, codes: &[Code], cancel: &Cancel) {
         for run in codes.chunks(MOST_FUNCTIONS) {

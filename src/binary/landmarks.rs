@@ -1,0 +1,99 @@
+//! What a cubin adds to the listing of a function's bare words: its symbols and its notes.
+
+use object::elf;
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Code, info};
+
+const JUMP_TABLES: u8 = 0x34;
+const ANNOTATIONS: u8 = 0x55;
+/// The kind of annotation that marks a spill or a reload.
+const SPILL: u64 = 1;
+
+/// A function or subroutine in the code.
+pub(crate) struct FunctionSymbol {
+    /// Its number in a listing without names.
+    pub symbol: u32,
+    /// Its `st_info` and `st_other`.
+    pub kind: (u8, u8),
+    pub start: u64,
+    pub end: u64,
+}
+
+pub(crate) enum Note {
+    Spill,
+    /// The offsets to which an indirect branch may go, each once, and whether the table repeats any.
+    JumpTable {
+        targets: Vec<u64>,
+        has_repeats: bool,
+    },
+}
+
+pub(crate) struct Landmarks {
+    /// A hash of the ELF header's versions and flags.
+    pub header: u64,
+    pub own_symbol: u32,
+    /// The symbol of the code section itself.
+    pub section_symbol: Option<u32>,
+    pub functions: Vec<FunctionSymbol>,
+    /// Each with the offset of its instruction.
+    pub notes: Vec<(u64, Note)>,
+}
+
+impl Code {
+    /// `None` if the listing depends on more: relocations, other symbols or other notes.
+    pub(crate) fn landmarks(&self) -> Option<Landmarks> {
+        let has_whole_words =
+            self.platform.arch.chip().is_volta_or_later() && self.bytes.len().is_multiple_of(16);
+        if !has_whole_words || !self.relocations.is_empty() {
+            return None;
+        }
+        let (mut functions, mut section_symbol) = (Vec::new(), None);
+        for (symbol, number) in self.symbols.iter().zip(0..) {
+            let ((start, size), kind) = (symbol.extent?, (symbol.info, symbol.other));
+            if symbol.info & 0xf == elf::STT_FUNC.0 {
+                let end = start.checked_add(size)?;
+                functions.push(FunctionSymbol { symbol: number, kind, start, end });
+            } else if symbol.info & 0xf == elf::STT_SECTION.0
+                && start == 0
+                && section_symbol.is_none()
+            {
+                section_symbol = Some(number);
+            } else {
+                return None;
+            }
+        }
+        let header = xxh3_64(&[&self.platform.identity[..], &self.platform.flags].concat());
+        let (own_symbol, notes) = (self.own_symbol, self.read_notes()?);
+        Some(Landmarks { header, own_symbol, section_symbol, functions, notes })
+    }
+
+    fn read_notes(&self) -> Option<Vec<(u64, Note)>> {
+        let mut notes = Vec::new();
+        for record in info::records(&self.notes) {
+            let (numbers, []) = record.value.as_chunks() else { return None };
+            let numbers: Vec<u64> =
+                numbers.iter().map(|it| u32::from_le_bytes(*it).into()).collect();
+            let mut rest = &numbers[..];
+            while !rest.is_empty() {
+                rest = match (record.attribute, rest) {
+                    (ANNOTATIONS, [SPILL, offset, rest @ ..]) => {
+                        notes.push((*offset, Note::Spill));
+                        rest
+                    }
+                    (JUMP_TABLES, [offset, 0, count @ 1..=u64::MAX, rest @ ..]) => {
+                        let (table, rest) = rest.split_at_checked(*count as usize)?;
+                        let (mut targets, mut seen) = (table.to_vec(), FxHashSet::default());
+                        targets.retain(|&target| seen.insert(target));
+                        let has_repeats = targets.len() < table.len();
+                        notes.push((*offset, Note::JumpTable { targets, has_repeats }));
+                        rest
+                    }
+                    _ => return None,
+                };
+            }
+        }
+        Some(notes)
+    }
+}

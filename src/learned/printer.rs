@@ -1,0 +1,151 @@
+//! All that has been learned from one nvdisasm about one architecture.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::layout::{Field, Layout, OPCODE_BITS, opcode_of};
+use super::listing::{Draft, Feature, listings_agree};
+use super::template::Template;
+use super::{Questions, WORD_BYTES, Word};
+use crate::binary::Code;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Printer {
+    /// By opcode.
+    pub(super) layouts: Vec<Option<Layout>>,
+    /// `None` for a form that no template fits. Its words are asked about one by one.
+    pub(super) forms: FxHashMap<Word, Option<Template>>,
+    /// `None` for a word that nvdisasm refuses.
+    pub(super) words: FxHashMap<Word, Option<Template>>,
+    /// Whether a listing with the feature has equalled nvdisasm's.
+    audited: FxHashMap<Feature, bool>,
+    /// A listing has differed although all in it was confirmed, so nothing more is printed.
+    is_discredited: bool,
+}
+
+impl Default for Printer {
+    fn default() -> Self {
+        let (forms, words, audited) = Default::default();
+        let layouts = vec![None; 1 << OPCODE_BITS];
+        Printer { layouts, forms, words, audited, is_discredited: false }
+    }
+}
+
+/// Whether a function can be printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Readiness {
+    Ready,
+    /// It may be, once some questions are answered.
+    NotYet,
+    /// Only nvdisasm can print it.
+    Never,
+}
+
+/// An instruction whose form is confirmed.
+pub(super) struct Known<'a> {
+    pub word: Word,
+    pub fields: &'a [Field],
+    pub template: &'a Template,
+}
+
+/// What has to be found out about a word before it can be printed.
+pub(super) enum Gap {
+    Layout,
+    Form(Word),
+    Word,
+    Refused,
+}
+
+fn words_of(code: &Code) -> impl Iterator<Item = Word> {
+    code.bytes.as_chunks::<WORD_BYTES>().0.iter().map(|bytes| Word::from_le_bytes(*bytes))
+}
+
+impl Printer {
+    /// The listing that `split_listing` would give, if all that it takes has been confirmed.
+    pub(crate) fn print(&self, code: &Code) -> Option<String> {
+        let draft = self.draft(code)?;
+        let is_trusted = |feature| self.audited.get(feature) == Some(&true);
+        if draft.features.iter().all(is_trusted) { Some(draft.print()) } else { None }
+    }
+
+    /// Adds to `questions` what is missing to print a function. `id` is the caller's name for it.
+    pub(crate) fn survey(&self, code: &Code, id: usize, questions: &mut Questions) -> Readiness {
+        let Some(landmarks) = code.landmarks() else { return Readiness::Never };
+        if self.is_discredited {
+            return Readiness::Never;
+        }
+        let count = code.bytes.len() / WORD_BYTES;
+        let mut instructions = Vec::with_capacity(count);
+        for word in words_of(code) {
+            match self.look_up(word) {
+                Ok(known) => instructions.push(known),
+                Err(Gap::Refused) => return Readiness::Never,
+                Err(gap) => questions.add(gap, word),
+            }
+        }
+        if instructions.len() < count {
+            return Readiness::NotYet;
+        }
+        let Some(draft) = Draft::new(instructions, landmarks) else { return Readiness::Never };
+        if draft.features.iter().any(|feature| self.audited.get(feature) == Some(&false)) {
+            return Readiness::Never;
+        }
+        let mut readiness = Readiness::Ready;
+        for feature in draft.features {
+            if !self.audited.contains_key(&feature) {
+                questions.propose_audit(feature, count, id);
+                readiness = Readiness::NotYet;
+            }
+        }
+        readiness
+    }
+
+    /// Holds our listings against nvdisasm's, and trusts or distrusts their features.
+    pub(crate) fn audit<'a>(&mut self, listings: impl Iterator<Item = (&'a Code, String)>) {
+        let mut failures = Vec::new();
+        for (code, theirs) in listings {
+            let Some(draft) = self.draft(code) else { continue };
+            let (agrees, features) = (listings_agree(&draft.print(), &theirs), draft.features);
+            if agrees {
+                for feature in features {
+                    self.audited.entry(feature).or_insert(true);
+                }
+            } else {
+                failures.push(features);
+            }
+        }
+        for mut suspects in failures {
+            suspects.retain(|feature| self.audited.get(feature) != Some(&true));
+            self.is_discredited |= suspects.is_empty();
+            self.audited.extend(suspects.into_iter().map(|feature| (feature, false)));
+        }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.layouts.iter().all(Option::is_none)
+    }
+
+    fn draft(&self, code: &Code) -> Option<Draft<'_>> {
+        if self.is_discredited {
+            return None;
+        }
+        let landmarks = code.landmarks()?;
+        let mut instructions = Vec::with_capacity(code.bytes.len() / WORD_BYTES);
+        for word in words_of(code) {
+            instructions.push(self.look_up(word).ok()?);
+        }
+        Draft::new(instructions, landmarks)
+    }
+
+    #[inline]
+    pub(super) fn look_up(&self, word: Word) -> Result<Known<'_>, Gap> {
+        let Some(layout) = &self.layouts[opcode_of(word)] else { return Err(Gap::Layout) };
+        let form = layout.form_of(word);
+        let template = match self.forms.get(&form) {
+            Some(Some(template)) => template,
+            Some(None) => self.words.get(&word).ok_or(Gap::Word)?.as_ref().ok_or(Gap::Refused)?,
+            None => return Err(Gap::Form(form)),
+        };
+        Ok(Known { word, fields: &layout.fields, template })
+    }
+}

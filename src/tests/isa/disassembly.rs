@@ -1,0 +1,72 @@
+//! Learned disassembly, with nvdisasm as the oracle.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::forms;
+use crate::bench::{Comparison, compare_disassembly};
+use crate::tests::files::project;
+use crate::tests::nvidia;
+
+fn compared(input: &Path, stride: usize) -> Comparison {
+    let comparison = compare_disassembly(input, stride);
+    println!("{}: {comparison:?}", input.display());
+    assert_eq!(comparison.differences, [], "{}", input.display());
+    comparison
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn the_rare_instructions_are_printed_as_nvdisasm_prints_them() {
+    for target in ["sm_75", "sm_89", "sm_90a", "sm_100a", "sm_120a"] {
+        let comparison = compared(&forms::compile(target).1, 1);
+        assert!(comparison.equal > 4 * comparison.left_to_nvdisasm, "{target}: {comparison:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn calls_spills_and_jump_tables_are_printed_as_nvdisasm_prints_them_in_any_build() {
+    let folder = tempfile::tempdir().unwrap();
+    for (number, flags) in [&["-O3"][..], &["-rdc=true"], &["-G"]].into_iter().enumerate() {
+        for source in ["samples/control.cu", "tests/fixtures/review/twins.cu"] {
+            let source = project(source);
+            let name = format!("{}.{number}.cubin", source.file_stem().unwrap().display());
+            let mut nvcc = Command::new("nvcc");
+            nvcc.args(["-cubin", "-arch=sm_90"]).args(flags).arg(source);
+            assert!(nvcc.arg("-o").arg(folder.path().join(name)).status().unwrap().success());
+        }
+    }
+    assert!(compared(folder.path(), 1).equal > 1000);
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn a_jump_table_that_repeats_a_target_names_it_once() {
+    let mut ptx = String::from(".version 8.0 .target sm_90 .address_size 64\n");
+    for (name, table) in [("distinct", "A, B, C"), ("repeating", "C, A, A, B, A")] {
+        ptx += &format!(
+            ".visible .entry {name}(.param .u64 out) {{ .reg .b32 i; .reg .b64 at;
+             ld.param.u64 at, [out]; ld.volatile.global.u32 i, [at];
+             table: .branchtargets {table}; brx.idx i, table;
+             A: st.volatile.global.u32 [at+4], 1; ret;
+             B: st.volatile.global.u16 [at+8], 2; ret;
+             C: st.volatile.global.u8 [at+12], 3; ret; }}\n"
+        );
+    }
+    let cubin = nvidia::compile(&ptx, "sm_90").unwrap();
+    assert_eq!(nvidia::disassemble(&cubin, &["-c"]).matches("BRANCH_TARGETS").count(), 2);
+    let comparison = compared(&cubin, 1);
+    assert!(comparison.equal > 0 && comparison.left_to_nvdisasm == 0, "{comparison:?}");
+}
+
+/// `SASSLENS_COMPARE` names a binary or a folder of them. With `SASSLENS_COMPARE_STRIDE=N`, one
+/// function in N is compared.
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn any_binary_is_printed_as_nvdisasm_prints_it() {
+    let input = std::env::var_os("SASSLENS_COMPARE");
+    let input = input.map_or(project("tests/fixtures/samples/control.sm_89.cubin"), Into::into);
+    let stride = std::env::var("SASSLENS_COMPARE_STRIDE").map_or(1, |it| it.parse().unwrap());
+    assert!(compared(&input, stride).equal > 0);
+}

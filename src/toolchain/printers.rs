@@ -1,0 +1,89 @@
+//! Keeps a learned printer for each architecture, and has nvdisasm teach it.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::probe::UnknownArch;
+use super::process::lock;
+use super::{Program, Toolchain};
+use crate::binary::Code;
+use crate::cancel::Cancel;
+use crate::isa::Arch;
+use crate::learned::{Printer, Questions};
+
+/// Part of a printer's cache key. Raise it with any change to what `learned` stores or confirms.
+const PRINTER_FORMAT: u32 = 1;
+
+/// A printer, and the nvdisasm from which it has all that it knows.
+pub(crate) struct Pupil {
+    pub printer: Printer,
+    arch: Arch,
+    /// An index into the copies of nvdisasm.
+    teacher: usize,
+    key: u128,
+}
+
+impl Toolchain {
+    /// The printer of the first nvdisasm that is not known to refuse the architecture.
+    pub(crate) fn pupil(&self, arch: Arch, cancel: &Cancel) -> Option<Arc<Pupil>> {
+        let slot = lock(&self.pupils).entry(arch).or_default().clone();
+        let mut slot = lock(&slot);
+        if slot.is_none() {
+            *slot = self.read_pupil(arch, cancel).map(Arc::new);
+        }
+        slot.clone()
+    }
+
+    /// A cache entry holds a printer, or `null` if the tool has refused the architecture.
+    fn read_pupil(&self, arch: Arch, cancel: &Cancel) -> Option<Pupil> {
+        let input = xxh3_128(format!("printer {PRINTER_FORMAT} {arch}").as_bytes());
+        for (teacher, tool) in self.tools(Program::Nvdisasm).iter().enumerate() {
+            let Ok(key) = self.key(tool, input, cancel) else { continue };
+            let stored = self.cache.get(key).and_then(|json| serde_json::from_slice(&json).ok());
+            if let Some(printer) = stored.unwrap_or_else(|| Some(Printer::default())) {
+                return Some(Pupil { printer, arch, teacher, key });
+            }
+        }
+        None
+    }
+
+    /// Has nvdisasm answer the questions of surveys with this pupil's printer, and print the
+    /// functions that they want audited. After an error, asking again is of no use.
+    pub(crate) fn teach(
+        &self,
+        pupil: &Pupil,
+        questions: &Questions,
+        audits: &[Code],
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let Pupil { arch, teacher, key, .. } = *pupil;
+        let tool = self.tools(Program::Nvdisasm).get(teacher).context("no nvdisasm")?;
+        let mut printer = pupil.printer.clone();
+        let audits: Vec<_> = audits.iter().collect();
+        let list = || -> Result<Vec<String>> {
+            let mut listings = Vec::new();
+            for run in audits.chunk_by(|a, b| a.platform == b.platform) {
+                listings.extend(self.disassemble(tool, run, cancel)?);
+            }
+            Ok(listings)
+        };
+        let (learned, listings) = rayon::join(
+            || printer.learn(questions, |words| self.probe(tool, arch, words, cancel)),
+            list,
+        );
+        let taught = match learned {
+            Err(error) if error.is::<UnknownArch>() => None,
+            Err(error) => return Err(error),
+            Ok(()) => {
+                printer.audit(audits.into_iter().zip(listings?));
+                Some(printer)
+            }
+        };
+        self.cache.put(key, &serde_json::to_vec(&taught)?);
+        let slot = lock(&self.pupils).entry(arch).or_default().clone();
+        *lock(&slot) = taught.map(|printer| Arc::new(Pupil { printer, arch, teacher, key }));
+        Ok(())
+    }
+}
