@@ -16,8 +16,6 @@ pub(super) type Feature = u64;
 
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum Usage {
-    /// A kind of ELF header.
-    Header(u64),
     Opening(Opening),
     /// A kind of symbol, at the start of the code or further in.
     Symbol {
@@ -46,9 +44,11 @@ enum Usage {
 type Opening = Option<bool>;
 
 impl Usage {
-    fn feature(self) -> Feature {
+    /// Each kind of ELF header is audited apart, as nvdisasm may treat other toolkits' cubins
+    /// differently.
+    fn feature(self, header: u64) -> Feature {
         let mut hasher = Xxh3Default::new();
-        self.hash(&mut hasher);
+        (header, self).hash(&mut hasher);
         hasher.finish()
     }
 }
@@ -87,7 +87,7 @@ impl<'a> Draft<'a> {
         let instruction = |offset: u64| boundary(offset).filter(|&index| index < count);
         let mut marks = vec![Marks::default(); count + 1];
         let opening = landmarks.section_symbol.map(|section| section < landmarks.own_symbol);
-        let mut usages = vec![Usage::Header(landmarks.header), Usage::Opening(opening)];
+        let mut usages = vec![Usage::Opening(opening)];
         let mut add = |usage| {
             if !usages.contains(&usage) {
                 usages.push(usage);
@@ -146,7 +146,7 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        let features = usages.into_iter().map(Usage::feature).collect();
+        let features = usages.into_iter().map(|usage| usage.feature(landmarks.header)).collect();
         Some(Draft { instructions, landmarks, marks, features })
     }
 
