@@ -38,13 +38,14 @@ pub fn run() {
     keys();
 }
 
-fn start(program: &str, arguments: &[&str]) -> Terminal {
+pub fn start(program: &str, arguments: &[&str]) -> Terminal {
     let mut command = CommandBuilder::new(program);
     command.args(arguments);
     command.cwd(data(""));
     command.env("TERM", "xterm-256color");
     command.env("COLORTERM", "truecolor");
     command.env("XDG_CONFIG_HOME", data("config"));
+    command.env("XDG_CACHE_HOME", data("cache"));
     Terminal::start(command, 200, 50)
 }
 

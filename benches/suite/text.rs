@@ -32,12 +32,15 @@ pub fn run() {
     );
     let by_class = format!("$SASSLENS grep --class local-memory {file}");
     race("grep 1 GB by class", 3, &by_class, "awk", &awk("STL|LDL", file));
+    let filters =
+        [("--opcode STL", "STL"), ("--opcode IMAD", "IMAD"), ("--class local-memory", "STL")];
+    for (filter, literal) in filters {
+        let [ours, peer] = [filter, literal].map(|it| format!("$SASSLENS grep {it} {file}"));
+        race(&format!("grep 1 GB with `{filter}`"), 11, &ours, &format!("grep {literal}"), &peer);
+    }
     for command in ["grep IMAD", "list"] {
         let megabytes = peak_megabytes(&format!("$SASSLENS {command} {file}"));
-        figure(
-            &format!("peak memory of `{command}` on 1 GB, with mapped file"),
-            format!("{megabytes} MB"),
-        );
+        figure(&format!("peak memory of `{command}` on 1 GB"), format!("{megabytes} MB"));
     }
 
     let small = "$PROJECT/samples/control.sass";

@@ -11,14 +11,22 @@ const ANNOTATIONS: u8 = 0x55;
 /// The kind of annotation that marks a spill or a reload.
 const SPILL: u64 = 1;
 
-/// A function or subroutine in the code.
-pub(crate) struct FunctionSymbol {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SymbolRole {
+    /// A function or subroutine, with its end.
+    Function(u64),
+    Section,
+    /// A name for a place, as hand-written code has at its start and end.
+    Label,
+}
+
+pub(crate) struct PlacedSymbol {
     /// Its number in a listing without names.
-    pub symbol: u32,
+    pub number: u32,
+    pub role: SymbolRole,
     /// Its `st_info` and `st_other`.
     pub kind: (u8, u8),
     pub start: u64,
-    pub end: u64,
 }
 
 pub(crate) enum Note {
@@ -34,9 +42,7 @@ pub(crate) struct Landmarks {
     /// A hash of the ELF header's versions and flags.
     pub header: u64,
     pub own_symbol: u32,
-    /// The symbol of the code section itself.
-    pub section_symbol: Option<u32>,
-    pub functions: Vec<FunctionSymbol>,
+    pub symbols: Vec<PlacedSymbol>,
     /// Each with the offset of its instruction.
     pub notes: Vec<(u64, Note)>,
 }
@@ -49,24 +55,20 @@ impl Code {
         if !has_whole_words || !self.relocations.is_empty() {
             return None;
         }
-        let (mut functions, mut section_symbol) = (Vec::new(), None);
+        let mut symbols = Vec::new();
         for (symbol, number) in self.symbols.iter().zip(0..) {
             let ((start, size), kind) = (symbol.extent?, (symbol.info, symbol.other));
-            if symbol.info & 0xf == elf::STT_FUNC.0 {
-                let end = start.checked_add(size)?;
-                functions.push(FunctionSymbol { symbol: number, kind, start, end });
-            } else if symbol.info & 0xf == elf::STT_SECTION.0
-                && start == 0
-                && section_symbol.is_none()
-            {
-                section_symbol = Some(number);
-            } else {
-                return None;
-            }
+            let role = match symbol.info & 0xf {
+                kind if kind == elf::STT_FUNC.0 => SymbolRole::Function(start.checked_add(size)?),
+                kind if kind == elf::STT_SECTION.0 && start == 0 => SymbolRole::Section,
+                kind if kind == elf::STT_NOTYPE.0 && size == 0 => SymbolRole::Label,
+                _ => return None,
+            };
+            symbols.push(PlacedSymbol { number, role, kind, start });
         }
         let header = xxh3_64(&[&self.platform.identity[..], &self.platform.flags].concat());
         let (own_symbol, notes) = (self.own_symbol, self.read_notes()?);
-        Some(Landmarks { header, own_symbol, section_symbol, functions, notes })
+        Some(Landmarks { header, own_symbol, symbols, notes })
     }
 
     fn read_notes(&self) -> Option<Vec<(u64, Note)>> {

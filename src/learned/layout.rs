@@ -9,8 +9,11 @@ use super::numbers::{Kind, Number, numbers_in};
 use super::schedule::{BUSY, CONTROL, PLAIN, SLOW, rescheduled};
 use super::{Answer, Word};
 
-/// Words that agree in this many low bits share a layout.
-pub(super) const OPCODE_BITS: u32 = 12;
+/// Words share a layout if they agree in this many low bits, and in the bit that most opcodes set
+/// for a uniform operand.
+const OPCODE_BITS: u32 = 12;
+const UNIFORM_BIT: u32 = 91;
+pub(super) const OPCODES: usize = 2 << OPCODE_BITS;
 /// The seed twice, which shows what depends on the address, and then each flip.
 pub(super) const FLIPS: usize = 2 + (CONTROL - OPCODE_BITS) as usize;
 pub(super) const WITNESSES: usize = 4;
@@ -28,7 +31,8 @@ const ORDINARY_INTEGER: u64 = 5;
 const UNIFORM_ZERO: u64 = 63;
 
 pub(super) fn opcode_of(word: Word) -> usize {
-    (word % (1 << OPCODE_BITS)) as usize
+    let is_uniform = word >> UNIFORM_BIT & 1;
+    (word % (1 << OPCODE_BITS) + (is_uniform << OPCODE_BITS)) as usize
 }
 
 /// Neighbouring bits of a word that are neighbours in a number too.
@@ -133,6 +137,9 @@ impl Layout {
         let mut inverted = 0;
         for (flip, bit) in flips.iter().zip(OPCODE_BITS..) {
             let Some(flip) = flip else { continue };
+            if bit == UNIFORM_BIT {
+                continue;
+            }
             let Some(change) = one_change(&before, &operands(flip, is_relative)) else { continue };
             if change.rises == (word >> bit & 1 == 1) {
                 inverted |= 1 << bit;

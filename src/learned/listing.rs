@@ -9,7 +9,7 @@ use super::WORD_BYTES;
 use super::layout::opcode_of;
 use super::numbers::{push_decimal, push_hex};
 use super::printer::Known;
-use crate::binary::{LABEL, Landmarks, Note, push_symbol};
+use crate::binary::{LABEL, Landmarks, Note, SymbolRole, push_symbol};
 
 /// Something in a listing that bare words do not show. It is the hash of a `Usage`.
 pub(super) type Feature = u64;
@@ -17,18 +17,17 @@ pub(super) type Feature = u64;
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum Usage {
     Opening(Opening),
-    /// A kind of symbol, at the start of the code or further in.
+    /// A kind of symbol after the start, and whether it or its function ends the code.
     Symbol {
         kind: (u8, u8),
-        is_first: bool,
         ends_last: bool,
     },
-    /// An opcode that names an address, and whether a symbol stands there.
+    /// An opcode that names an address, and the kind of the symbol that stands there.
     Target {
         opcode: usize,
-        is_symbol: bool,
+        symbol: Option<(u8, u8)>,
     },
-    /// An opcode that names the start of the code, where two symbols may stand.
+    /// An opcode that names the start of the code, where several symbols may stand.
     TargetAtStart {
         opcode: usize,
         opening: Opening,
@@ -40,23 +39,28 @@ enum Usage {
     },
 }
 
-/// Whether the section has a symbol, and if so whether that comes before the function's.
-type Opening = Option<bool>;
+/// A hash of the symbols at the start of the code: their kinds in order, and where functions end.
+type Opening = u64;
 
 impl Usage {
     /// Each kind of ELF header is audited apart, as nvdisasm may treat other toolkits' cubins
     /// differently.
     fn feature(self, header: u64) -> Feature {
-        let mut hasher = Xxh3Default::new();
-        (header, self).hash(&mut hasher);
-        hasher.finish()
+        hash_of((header, self))
     }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// What stands before and beside one instruction.
 #[derive(Clone, Copy, Default)]
 struct Marks {
     has_label: bool,
+    /// At the start of the code, the function's own.
     symbol: Option<u32>,
     /// The index of the instruction that it names.
     target: Option<u32>,
@@ -86,25 +90,30 @@ impl<'a> Draft<'a> {
         };
         let instruction = |offset: u64| boundary(offset).filter(|&index| index < count);
         let mut marks = vec![Marks::default(); count + 1];
-        let opening = landmarks.section_symbol.map(|section| section < landmarks.own_symbol);
-        let mut usages = vec![Usage::Opening(opening)];
+        let (mut usages, mut opening) = (Vec::new(), Vec::new());
         let mut add = |usage| {
             if !usages.contains(&usage) {
                 usages.push(usage);
             }
         };
 
-        for function in &landmarks.functions {
-            let (start, end) = (instruction(function.start)?, boundary(function.end)?);
-            if marks[start].symbol.replace(function.symbol).is_some() || end <= start {
+        for symbol in &landmarks.symbols {
+            let start = boundary(symbol.start)?;
+            let mut end = start;
+            if let SymbolRole::Function(offset) = symbol.role {
+                end = boundary(offset).filter(|&end| end > start)?;
+                marks[end].has_label = true;
+            }
+            let is_own = symbol.number == landmarks.own_symbol;
+            if start == 0 {
+                opening.push((symbol.kind, is_own, end == count));
+            } else {
+                add(Usage::Symbol { kind: symbol.kind, ends_last: end == count });
+            }
+            // Only a section or a label may share its place, and only with the function itself.
+            if (start > 0 || end > 0) && marks[start].symbol.replace(symbol.number).is_some() {
                 return None;
             }
-            marks[end].has_label = true;
-            add(Usage::Symbol {
-                kind: function.kind,
-                is_first: start == 0,
-                ends_last: end == count,
-            });
         }
         // A function's size is measured to a label, unless the next symbol stands there.
         for marks in &mut marks {
@@ -113,15 +122,17 @@ impl<'a> Draft<'a> {
         if marks[0].symbol != Some(landmarks.own_symbol) {
             return None;
         }
+        let opening = hash_of(opening);
+        add(Usage::Opening(opening));
         for (index, Known { word, fields, template }) in instructions.iter().enumerate() {
             if let Some(target) = template.target(fields, *word, (index * WORD_BYTES) as i64) {
                 let target = instruction(u64::try_from(target).ok()?)?;
-                let is_symbol = marks[target].symbol.is_some();
-                marks[target].has_label |= !is_symbol;
+                let symbol = marks[target].symbol.map(|it| landmarks.symbols[it as usize].kind);
+                marks[target].has_label |= symbol.is_none();
                 marks[index].target = Some(target as u32);
                 add(match (target, opcode_of(*word)) {
                     (0, opcode) => Usage::TargetAtStart { opcode, opening },
-                    (_, opcode) => Usage::Target { opcode, is_symbol },
+                    (_, opcode) => Usage::Target { opcode, symbol },
                 });
             }
         }
@@ -188,18 +199,14 @@ impl<'a> Draft<'a> {
         out
     }
 
-    /// The function and its section, of which the later symbol comes first.
+    /// The symbols at the start, the later ones first. A section without one is named all the same.
     fn push_opening(&self, out: &mut String) {
-        let own = self.landmarks.own_symbol;
-        match self.landmarks.section_symbol {
-            Some(section) => {
-                push_definition(out, "", own.max(section));
-                push_definition(out, "", own.min(section));
-            }
-            None => {
-                push_definition(out, "", own);
-                push_definition(out, ".text.", own);
-            }
+        let Landmarks { symbols, own_symbol, .. } = &self.landmarks;
+        for symbol in symbols.iter().rev().filter(|symbol| symbol.start == 0) {
+            push_definition(out, "", symbol.number);
+        }
+        if symbols.iter().all(|symbol| symbol.role != SymbolRole::Section) {
+            push_definition(out, ".text.", *own_symbol);
         }
     }
 }
@@ -242,12 +249,12 @@ fn push_note(out: &mut String, note: &Note, labels: &mut Labels) {
     out.push_str("\"*);");
 }
 
-/// Whether two listings are equal but for the blanks before notes. nvdisasm lines notes up in a
+/// Equal for listings that differ only in the blanks before notes. nvdisasm lines notes up in a
 /// column that depends on what else is in the file.
-pub(crate) fn listings_agree(ours: &str, theirs: &str) -> bool {
-    ours.split(NOTE).map(trim_blanks).eq(theirs.split(NOTE).map(trim_blanks))
-}
-
-fn trim_blanks(text: &str) -> &str {
-    text.trim_end_matches(' ')
+pub(crate) fn listing_digest(listing: &str) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    for part in listing.split(NOTE) {
+        part.trim_end_matches(' ').hash(&mut hasher);
+    }
+    hasher.digest128()
 }

@@ -19,8 +19,8 @@ mod template;
 mod tests;
 
 pub(crate) use lesson::Questions;
-pub(crate) use listing::listings_agree;
-pub(crate) use printer::{Printer, Readiness};
+pub(crate) use listing::listing_digest;
+pub(crate) use printer::{Printer, Readiness, Unaudited};
 
 /// One instruction, from sm_70 on.
 pub(crate) type Word = u128;

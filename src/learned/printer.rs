@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Field, Layout, OPCODE_BITS, opcode_of};
-use super::listing::{Draft, Feature, listings_agree};
+use super::layout::{Field, Layout, OPCODES, opcode_of};
+use super::listing::{Draft, Feature, listing_digest};
 use super::template::Template;
 use super::{Questions, WORD_BYTES, Word};
 use crate::binary::Code;
@@ -26,19 +26,26 @@ pub(crate) struct Printer {
 impl Default for Printer {
     fn default() -> Self {
         let (forms, words, audited) = Default::default();
-        let layouts = vec![None; 1 << OPCODE_BITS];
+        let layouts = vec![None; OPCODES];
         Printer { layouts, forms, words, audited, is_discredited: false }
     }
 }
 
 /// Whether a function can be printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Readiness {
     Ready,
-    /// It may be, once some questions are answered.
+    /// It may be, once some questions about its words are answered.
     NotYet,
+    /// It may be, once an audit has passed.
+    Unaudited(Unaudited),
     /// Only nvdisasm can print it.
     Never,
+}
+
+/// All that is needed of a function whose words are known, so that its code is not read again.
+pub(crate) struct Unaudited {
+    features: Vec<Feature>,
+    instructions: usize,
 }
 
 /// An instruction whose form is confirmed.
@@ -87,17 +94,25 @@ impl Printer {
             return Readiness::NotYet;
         }
         let Some(draft) = Draft::new(instructions, landmarks) else { return Readiness::Never };
-        if draft.features.iter().any(|feature| self.audited.get(feature) == Some(&false)) {
+        self.resurvey(Unaudited { features: draft.features, instructions: count }, id, questions)
+    }
+
+    /// As `survey`, for a function that an earlier one has found to wait for an audit.
+    pub(crate) fn resurvey(
+        &self,
+        mut function: Unaudited,
+        id: usize,
+        questions: &mut Questions,
+    ) -> Readiness {
+        let has_failed = |feature| self.audited.get(feature) == Some(&false);
+        if self.is_discredited || function.features.iter().any(has_failed) {
             return Readiness::Never;
         }
-        let mut readiness = Readiness::Ready;
-        for feature in draft.features {
-            if !self.audited.contains_key(&feature) {
-                questions.propose_audit(feature, count, id);
-                readiness = Readiness::NotYet;
-            }
+        function.features.retain(|feature| !self.audited.contains_key(feature));
+        for &feature in &function.features {
+            questions.propose_audit(feature, function.instructions, id);
         }
-        readiness
+        if function.features.is_empty() { Readiness::Ready } else { Readiness::Unaudited(function) }
     }
 
     /// Holds our listings against nvdisasm's, and trusts or distrusts their features.
@@ -105,13 +120,12 @@ impl Printer {
         let mut failures = Vec::new();
         for (code, theirs) in listings {
             let Some(draft) = self.draft(code) else { continue };
-            let (agrees, features) = (listings_agree(&draft.print(), &theirs), draft.features);
-            if agrees {
-                for feature in features {
+            if listing_digest(&draft.print()) == listing_digest(&theirs) {
+                for feature in draft.features {
                     self.audited.entry(feature).or_insert(true);
                 }
             } else {
-                failures.push(features);
+                failures.push(draft.features);
             }
         }
         for mut suspects in failures {

@@ -8,28 +8,12 @@ use super::{Answer, Word};
 
 /// A number that is a constant, plus a field if there is one, plus the address if it is a target.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(from = "StoredHole", into = "StoredHole")]
 struct Hole {
     /// Where it goes in the text.
     at: u16,
     field: Option<u8>,
     is_target: bool,
     constant: i64,
-}
-
-/// Field names would be most of the cache entry, which is read before a kernel can be shown.
-type StoredHole = (u16, Option<u8>, bool, i64);
-
-impl From<StoredHole> for Hole {
-    fn from((at, field, is_target, constant): StoredHole) -> Self {
-        Hole { at, field, is_target, constant }
-    }
-}
-
-impl From<Hole> for StoredHole {
-    fn from(hole: Hole) -> Self {
-        (hole.at, hole.field, hole.is_target, hole.constant)
-    }
 }
 
 impl Hole {
@@ -77,6 +61,13 @@ impl Template {
         // Only a target at the end is understood by the layout and by the listing's labels.
         if holes.iter().rev().skip(1).any(|hole| hole.is_target) {
             return None;
+        }
+
+        // Bits that vary and show nowhere may be a modifier, which only some of their values print.
+        for (field, index) in fields.iter().zip(0..) {
+            if field.is_ordinary(words[0]) && !holes.iter().any(|hole| hole.field == Some(index)) {
+                return None;
+            }
         }
 
         let template = Template { text: text.into(), holes: holes.into() };

@@ -29,9 +29,9 @@ fn invented(word: Word, address: i64) -> Option<String> {
         1 => format!("LOAD {a}, [{b}+{}]", signed(integer)),
         2 => format!("JUMP {}", signed(address + 16 * integer)),
         // The layout is wrong for one of these two, whichever it is taken from.
-        3 if bits(90, 1) == 0 => format!("SCALE {a}, {}", signed(integer)),
+        3 if bits(80, 1) == 0 => format!("SCALE {a}, {}", signed(integer)),
         3 => format!("SCALE {a}, {}", integer as f32 / 8.0),
-        _ if bits(91, 1) == 1 => return None,
+        _ if bits(81, 1) == 1 => return None,
         _ if bits(70, 3) == 0 => format!("TEST {a}"),
         _ => format!("TEST {a}, P{}", 7 - bits(70, 3)),
     };
@@ -72,7 +72,7 @@ fn any_word() -> impl Strategy<Value = Word> {
     let integer = prop_oneof![0..3u16, Just(0x400), Just(0xffff), any::<u16>()];
     let parts = (0..OPCODES, register(), register(), 0..8u8, integer, 0..8u8, 0..4u8);
     parts.prop_map(|(opcode, a, b, guard, integer, predicate, modifiers)| {
-        let fields = [(a, 13), (b, 21), (guard, 40), (predicate, 70), (modifiers, 90)];
+        let fields = [(a, 13), (b, 21), (guard, 40), (predicate, 70), (modifiers, 80)];
         let word = Word::from(opcode) | Word::from(integer) << 50 | Word::from(PLAIN) << CONTROL;
         fields.into_iter().fold(word, |word, (value, first)| word | Word::from(value) << first)
     })
@@ -91,8 +91,8 @@ proptest! {
         seen in prop::collection::vec(any_word(), 600),
         unseen in prop::collection::vec(any_word(), 600),
     ) {
-        let stored = serde_json::to_vec(&taught(&seen)).unwrap();
-        let printer: Printer = serde_json::from_slice(&stored).unwrap();
+        let stored = postcard::to_stdvec(&taught(&seen)).unwrap();
+        let printer: Printer = postcard::from_bytes(&stored).unwrap();
         for &word in &seen {
             prop_assert_eq!(printed(&printer, word, 0x80), invented(word, 0x80));
         }

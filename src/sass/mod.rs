@@ -4,6 +4,7 @@ mod columns;
 mod control;
 mod cursor;
 mod glance;
+mod grid;
 mod heading;
 mod layout;
 mod lexer;
@@ -17,6 +18,7 @@ mod targets;
 
 pub(crate) use control::set_encodings;
 pub(crate) use glance::Glance;
+pub(crate) use grid::Grid;
 pub(crate) use heading::Heading;
 pub(crate) use lexer::{Token, register_named, tokens};
 pub(crate) use line::{Line, is_function_label, is_signature, is_word_label};

@@ -45,12 +45,17 @@ impl<'a> Sieve<'a> {
         !self.query.meaning.opcodes.is_empty()
     }
 
+    /// A place at or after `start` in raw text whose line may pass; no earlier line does.
+    pub(crate) fn next_candidate(&self, text: &[u8], start: usize) -> Option<usize> {
+        self.opcodes.shortest_match_at(text, start)
+    }
+
     /// The lines of a block that may pass. Those that are tidy have passed the tests of their
     /// opcode and of the pattern; the others have no text.
     pub(crate) fn lines(&self, block: &Block) -> FoundLines {
         let (mut lines, mut text, mut at) = (Vec::new(), Vec::new(), 0);
         while at < block.bytes.len()
-            && let Some(end) = self.opcodes.shortest_match_at(block.bytes, at)
+            && let Some(end) = self.next_candidate(block.bytes, at)
         {
             let range = line_around(block.bytes, end);
             at = range.end + 1;

@@ -4,7 +4,7 @@ use super::count_line_feeds;
 use super::decoration::is_styling;
 
 /// The bytes that one entry of the index covers.
-const CHUNK: usize = 128;
+const CHUNK: usize = 512;
 
 /// Whole lines without colour escapes; only the text's last may lack its line feed.
 pub(crate) struct Block<'a> {
@@ -15,18 +15,12 @@ pub(crate) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// Also says whether there may be styling to remove. The first pass over a block waits for
-    /// memory, so both jobs are done in it for nothing.
+    /// Also says whether there may be styling to remove. One pass does both jobs.
     pub(super) fn new(offset: u64, bytes: &'a [u8], index: &'a mut Vec<u32>) -> (Self, bool) {
         let (chunks, rest) = bytes.as_chunks::<CHUNK>();
         index.resize(chunks.len() + 1, 0);
         let has_styling =
             count_lines(chunks, &mut index[1..]) || rest.iter().copied().any(is_styling);
-        let mut feeds = 0;
-        for entry in index.iter_mut() {
-            feeds += *entry;
-            *entry = feeds;
-        }
         (Block { offset, bytes, index }, has_styling)
     }
 
@@ -37,7 +31,7 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Counts the line feeds of each chunk, and says whether any has styling.
+/// Counts the line feeds up to the end of each chunk, and says whether any has styling.
 fn count_lines(chunks: &[[u8; CHUNK]], counts: &mut [u32]) -> bool {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
@@ -54,22 +48,17 @@ fn count_lines(chunks: &[[u8; CHUNK]], counts: &mut [u32]) -> bool {
 #[inline(always)]
 fn count_lines_vectorised(chunks: &[[u8; CHUNK]], counts: &mut [u32]) -> bool {
     const LANES: usize = 32;
-    let mut styling = [0u8; LANES];
-    // Several places read by turns keep more requests to memory in flight.
-    let quarter = chunks.len().div_ceil(4);
-    for step in 0..quarter {
-        let mut at = step;
-        while at < chunks.len() {
-            let mut feeds = [0u8; LANES];
-            for row in chunks[at].as_chunks::<LANES>().0 {
-                for lane in 0..LANES {
-                    feeds[lane] += u8::from(row[lane] == b'\n');
-                    styling[lane] |= 0u8.wrapping_sub(is_styling(row[lane]).into());
-                }
+    let (mut styling, mut total) = ([0u8; LANES], 0);
+    for (chunk, count) in chunks.iter().zip(counts) {
+        let mut feeds = [0u8; LANES];
+        for row in chunk.as_chunks::<LANES>().0 {
+            for lane in 0..LANES {
+                feeds[lane] += u8::from(row[lane] == b'\n');
+                styling[lane] |= 0u8.wrapping_sub(is_styling(row[lane]).into());
             }
-            counts[at] = feeds.iter().sum::<u8>().into();
-            at += quarter;
         }
+        total += feeds.iter().map(|&feeds| u32::from(feeds)).sum::<u32>();
+        *count = total;
     }
     styling != [0; LANES]
 }

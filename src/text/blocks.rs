@@ -23,21 +23,14 @@ const SHARE: u64 = 2 << 20;
 const MAX_THREADS: usize = 8;
 /// Finished shares that may wait in all, so that a thread works on while another is off its core.
 const BACKLOG: usize = 24;
-
-/// How a large file's bytes are reached.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Access {
-    #[default]
-    Copy,
-    /// A third faster, but a file that is truncated meanwhile ends the process, with a message.
-    Map,
-}
+/// The kernel copies a sixth faster where a byte's address and its offset agree modulo this.
+/// Copying into a buffer that stays in the core's cache then beats mapping the file, by up to half.
+const CACHE_LINE: usize = 64;
 
 /// Maps each block, and gives the results to `consume` in order on the calling thread.
 /// Each thread has its own clone of `map`.
 pub(crate) fn map_blocks<T: Send>(
     source: &Source,
-    access: Access,
     cancel: &Cancel,
     map: impl Fn(Block) -> T + Clone + Send,
     mut consume: impl FnMut(T) -> Result<ControlFlow<()>>,
@@ -63,7 +56,7 @@ pub(crate) fn map_blocks<T: Send>(
             scope.spawn(move || {
                 for share in (first..shares).step_by(threads) {
                     // Sending fails once the consumer has seen enough.
-                    if sender.send(blocks.map_share(share, access, &map)).is_err() {
+                    if sender.send(blocks.map_share(share, &map)).is_err() {
                         break;
                     }
                 }
@@ -95,58 +88,32 @@ struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     fn new(source: &'a Source) -> Result<Self> {
         let size = source.length().map_or(BLOCK, |length| (length + 1).min(BLOCK as u64) as usize);
-        let (reader, buffer) = (source.reader(0)?, vec![0; size]);
+        let (reader, buffer) = (source.reader(0)?, vec![0; size + CACHE_LINE]);
         Ok(Blocks { reader, buffer, index: Vec::new(), taken: 0, filled: 0, limit: u64::MAX })
     }
 
-    /// Maps the lines that start within a share: in place where that is allowed and possible.
-    fn map_share<T>(
-        &mut self,
-        share: u64,
-        access: Access,
-        map: impl Fn(Block) -> T,
-    ) -> Result<Vec<T>> {
-        if access == Access::Map
-            && let Some(results) = self.in_place(share, &map)
-        {
-            return Ok(results);
-        }
-        self.copied(share, &map)
-    }
-
-    /// Maps the lines that start within a share, where they are in the page cache.
-    /// `None` if that cannot be done, as when they have colour to remove.
-    fn in_place<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Option<Vec<T>> {
-        let base = (share * SHARE).saturating_sub(1);
-        self.reader.with_mapped(base..(share + 2) * SHARE, |bytes| {
-            let after_feed = |from: usize| Some(from + memchr(b'\n', bytes.get(from..)?)? + 1);
-            let limit = ((share + 1) * SHARE - base) as usize;
-            let mut start = if share == 0 { 0 } else { after_feed(0)? };
-            let mut results = Vec::new();
-            while start < limit {
-                let end = after_feed((start + BLOCK).min(limit - 1))?;
-                let (block, has_styling) =
-                    Block::new(base + start as u64, &bytes[start..end], &mut self.index);
-                if has_styling {
-                    return None;
-                }
-                results.push(map(block));
-                start = end;
-            }
-            Some(results)
-        })
+    /// Where in the buffer the byte at an offset is best put.
+    fn place_for(&self, offset: u64) -> usize {
+        (offset as usize).wrapping_sub(self.buffer.as_ptr().addr()) % CACHE_LINE
     }
 
     /// Maps the lines that start within a share.
-    fn copied<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Result<Vec<T>> {
+    fn map_share<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Result<Vec<T>> {
         self.limit = (share + 1) * SHARE;
-        (self.reader.offset, self.taken, self.filled) = ((share * SHARE).saturating_sub(1), 0, 0);
-        while share > 0 && self.taken == 0 {
-            self.filled = 0;
+        self.reader.offset = (share * SHARE).saturating_sub(1);
+        loop {
+            let start = self.place_for(self.reader.offset);
+            (self.taken, self.filled) = (start, start);
+            if share == 0 {
+                break;
+            }
             if self.reader.offset >= self.limit || !self.fill()? {
                 return Ok(Vec::new());
             }
-            self.taken = memchr(b'\n', &self.buffer[..self.filled]).map_or(0, |feed| feed + 1);
+            if let Some(feed) = memchr(b'\n', &self.buffer[start..self.filled]) {
+                self.taken += feed + 1;
+                break;
+            }
         }
         let mut results = Vec::new();
         while let Some(block) = self.next()? {
@@ -158,8 +125,9 @@ impl<'a> Blocks<'a> {
     /// Reads once more; false at the end of the text.
     fn fill(&mut self) -> Result<bool> {
         if self.filled == self.buffer.len() {
-            ensure!(self.filled < MAX_LINE, "has a line of more than {} MiB", MAX_LINE >> 20);
-            self.buffer.resize((self.filled * 2).min(MAX_LINE), 0);
+            let longest = self.taken + MAX_LINE;
+            ensure!(self.filled < longest, "has a line of more than {} MiB", MAX_LINE >> 20);
+            self.buffer.resize((self.filled * 2).min(longest), 0);
         }
         // Just past the limit is enough to finish the last line, as a rule.
         let wanted = self.limit.saturating_sub(self.reader.offset).saturating_add(4096);
@@ -179,9 +147,10 @@ impl<'a> Blocks<'a> {
             if let Some(feed) = memrchr(b'\n', &self.buffer[searched..self.filled]) {
                 break searched + feed + 1;
             }
-            if self.taken > 0 {
-                self.buffer.copy_within(self.taken..self.filled, 0);
-                (self.taken, self.filled) = (0, self.filled - self.taken);
+            if self.taken >= CACHE_LINE {
+                let start = self.place_for(offset);
+                self.buffer.copy_within(self.taken..self.filled, start);
+                (self.taken, self.filled) = (start, start + self.filled - self.taken);
             }
             searched = self.filled;
             if !self.fill()? {
@@ -221,7 +190,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, &text).unwrap();
         let source = Source::open(file.path()).unwrap();
-        for (threads, access) in [(1, Access::Copy), (2, Access::Copy), (5, Access::Map)] {
+        for threads in [1, 2, 5] {
             let mut joined = Vec::new();
             let join = |(offset, bytes): (u64, Vec<u8>)| {
                 assert_eq!(offset, joined.len() as u64);
@@ -231,7 +200,7 @@ mod tests {
             };
             let copy = |block: Block| (block.offset, block.bytes.to_vec());
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| map_blocks(&source, access, &Cancel::default(), copy, join)).unwrap();
+            pool.install(|| map_blocks(&source, &Cancel::default(), copy, join)).unwrap();
             assert!(joined == text);
         }
     }

@@ -11,11 +11,9 @@ mod pipe;
 mod printable;
 mod source;
 mod span;
-#[cfg(unix)]
-mod truncation;
 
 pub(crate) use block::Block;
-pub(crate) use blocks::{Access, MAX_LINE, map_blocks};
+pub(crate) use blocks::{MAX_LINE, map_blocks};
 pub(crate) use compression::Compression;
 pub(crate) use decoration::{log_prefix, undecorate};
 pub(crate) use likeness::likeness;

@@ -9,14 +9,10 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
-use memmap2::{Mmap, MmapOptions};
 
 use super::Compression;
 use super::ahead::ReadAhead;
 use super::pipe::{Pipe, decoded, lock, utf16};
-
-/// How much of a file a reader maps at once. Unmapping interrupts every thread, so it is kept rare.
-const WINDOW: u64 = 20 << 20;
 
 pub(crate) struct Source(Store);
 
@@ -116,7 +112,7 @@ impl Source {
             }
             _ => None,
         };
-        Ok(Reader { source: self, file, window: None, offset })
+        Ok(Reader { source: self, file, offset })
     }
 
     /// The bytes in a range, or as many of them as the text has.
@@ -137,46 +133,11 @@ impl fmt::Debug for Source {
 pub(crate) struct Reader<'a> {
     source: &'a Source,
     file: Option<File>,
-    /// The part of the file that is mapped.
-    window: Option<(Range<u64>, Mmap)>,
     /// Where the next read starts.
     pub offset: u64,
 }
 
 impl Reader<'_> {
-    /// Reads as much of a range as the file has in place, if it is a file and has not changed.
-    pub(super) fn with_mapped<T>(
-        &mut self,
-        range: Range<u64>,
-        read: impl FnOnce(&[u8]) -> Option<T>,
-    ) -> Option<T> {
-        let (Store::File(path, stamp), Some(file)) = (&self.source.0, &self.file) else {
-            return None;
-        };
-        if Stamp::of(&file.metadata().ok()?) != *stamp {
-            return None;
-        }
-        let (start, end) = (range.start, range.end.min(stamp.length));
-        if self.window.as_ref().is_none_or(|(mapped, _)| start < mapped.start || end > mapped.end) {
-            let mapped = start..(start + WINDOW).max(end).min(stamp.length);
-            let length = mapped.end.checked_sub(start)? as usize;
-            // SAFETY: the view is only read. Another process can still write to the file
-            // meanwhile, which `Access::Map` accepts as other greps do.
-            let view = unsafe { MmapOptions::new().offset(start).len(length).map(file) }.ok()?;
-            self.window = Some((mapped, view));
-        }
-        let (mapped, view) = self.window.as_ref()?;
-        let view = view.get((start - mapped.start) as usize..(end - mapped.start) as usize)?;
-        #[cfg(unix)]
-        return super::truncation::guarded(path, || read(view));
-        // Windows does not let a mapped file be truncated.
-        #[cfg(not(unix))]
-        {
-            _ = path;
-            read(view)
-        }
-    }
-
     /// Appends `limit` bytes, or fewer at the end of the text; returns how many.
     pub(crate) fn append_to(&mut self, bytes: &mut Vec<u8>, limit: u64) -> io::Result<usize> {
         let left = self.source.length().map_or(0, |length| length.saturating_sub(self.offset));

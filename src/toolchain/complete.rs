@@ -34,7 +34,7 @@ pub(super) fn listing_is_whole(listing: &str, size: usize) -> bool {
     }
 }
 
-fn offset_of(line: &str) -> Option<usize> {
+pub(super) fn offset_of(line: &str) -> Option<usize> {
     let (digits, _) = line.strip_prefix("/*")?.split_once("*/")?;
     usize::from_str_radix(digits, 16).ok()
 }

@@ -5,6 +5,7 @@ mod compile;
 mod complete;
 mod discovery;
 mod nvdisasm;
+mod omissions;
 mod options;
 mod printers;
 mod probe;
@@ -23,6 +24,7 @@ pub(crate) use cache::Cache;
 pub(crate) use compile::{Assembly, Compilation, CompileError, Compiled};
 pub(crate) use complete::is_out_of_room;
 pub(crate) use discovery::{Program, Tool};
+pub(crate) use omissions::OMITTED;
 pub(crate) use options::code_generation_options;
 pub(crate) use printers::Pupil;
 #[cfg(unix)]

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::complete::listing_is_whole;
+use super::omissions::{lone_words, mark_omissions};
 use super::process::{Scratch, lock};
 use super::{Program, Tool, Toolchain, first_success};
 use crate::binary::{Code, reduced_cubin, split_listing};
@@ -83,7 +84,7 @@ impl Toolchain {
         codes: &[&Code],
         cancel: &Cancel,
     ) -> Result<Vec<String>> {
-        let (arch, listings) = (codes[0].platform.arch, self.run_nvdisasm(tool, codes, cancel));
+        let (arch, listings) = (codes[0].platform.arch, self.whole_listings(tool, codes, cancel));
         cancel.check()?;
         let mut streaks = lock(&self.streaks);
         let streak = streaks.entry((tool.path.clone(), arch)).or_default();
@@ -95,7 +96,34 @@ impl Toolchain {
         })
     }
 
-    fn run_nvdisasm(&self, tool: &Tool, codes: &[&Code], cancel: &Cancel) -> Result<Vec<String>> {
+    fn whole_listings(&self, tool: &Tool, codes: &[&Code], cancel: &Cancel) -> Result<Vec<String>> {
+        let partial = || anyhow!("{} printed only part of a listing", tool.path.display());
+        let printed = self.run_nvdisasm(tool, codes, &[], cancel)?;
+        let mut listings = split_listing(&printed, codes.len()).ok_or_else(partial)?;
+        let mut gapped: Vec<_> = codes.iter().copied().zip(&mut listings).collect();
+        gapped.retain(|(code, listing)| !listing_is_whole(listing, code.bytes.len()));
+        if !gapped.is_empty() {
+            ensure!(codes[0].platform.arch.chip().is_volta_or_later(), partial());
+            let codes: Vec<_> = gapped.iter().map(|(code, _)| *code).collect();
+            let lone_words = lone_words(&self.run_nvdisasm(tool, &codes, &["-hex"], cancel)?);
+            for (code, listing) in gapped {
+                *listing = mark_omissions(listing, &code.bytes, &lone_words);
+                ensure!(listing_is_whole(listing, code.bytes.len()), partial());
+            }
+        }
+        for (code, listing) in codes.iter().zip(&listings) {
+            self.cache.put(self.key(tool, code.listing_key(), cancel)?, listing.as_bytes());
+        }
+        Ok(listings)
+    }
+
+    fn run_nvdisasm(
+        &self,
+        tool: &Tool,
+        codes: &[&Code],
+        options: &[&str],
+        cancel: &Cancel,
+    ) -> Result<String> {
         self.version(tool, cancel)?;
         let (arch, path) = (codes[0].platform.arch, tool.path.display());
         let (cubin, scratch) = (reduced_cubin(codes), Scratch::new()?);
@@ -107,7 +135,7 @@ impl Toolchain {
         if !codes.iter().any(|code| code.has_notes()) {
             command.arg("--no-dataflow");
         }
-        command.args(["-c", "code.cubin"]);
+        command.args(options).args(["-c", "code.cubin"]);
         let finished = self.run(tool, Some(arch), &mut command, &scratch, limit, cancel)?;
         if !finished.status.success() {
             let said = finished.stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("");
@@ -123,16 +151,6 @@ impl Toolchain {
             bail!("{path} failed on {arch} code ({}): {said}", finished.status);
         }
         ensure!(!finished.stdout.is_empty(), "{path} printed no listing of {arch} code");
-        let printed = String::from_utf8_lossy(&finished.stdout);
-        let listings = split_listing(&printed, codes.len()).unwrap_or_default();
-        let is_whole =
-            |(code, listing): (&&Code, &String)| listing_is_whole(listing, code.bytes.len());
-        if listings.is_empty() || !codes.iter().zip(&listings).all(is_whole) {
-            bail!("{path} printed only part of a listing");
-        }
-        for (code, listing) in codes.iter().zip(&listings) {
-            self.cache.put(self.key(tool, code.listing_key(), cancel)?, listing.as_bytes());
-        }
-        Ok(listings)
+        Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
     }
 }

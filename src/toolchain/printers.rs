@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::probe::UnknownArch;
@@ -14,7 +15,7 @@ use crate::isa::Arch;
 use crate::learned::{Printer, Questions};
 
 /// Part of a printer's cache key. Raise it with any change to what `learned` stores or confirms.
-const PRINTER_FORMAT: u32 = 1;
+const PRINTER_FORMAT: u32 = 3;
 
 /// A printer, and the nvdisasm from which it has all that it knows.
 pub(crate) struct Pupil {
@@ -36,12 +37,18 @@ impl Toolchain {
         slot.clone()
     }
 
-    /// A cache entry holds a printer, or `null` if the tool has refused the architecture.
+    /// The cache key of some code's listing by the nvdisasm that teaches its architecture.
+    pub(crate) fn teachers_key(&self, code: &Code, cancel: &Cancel) -> Option<u128> {
+        let teacher = self.pupil(code.platform.arch, cancel)?.teacher;
+        self.key(self.tools(Program::Nvdisasm).get(teacher)?, code.listing_key(), cancel).ok()
+    }
+
+    /// A cache entry holds a printer, or none if the tool has refused the architecture.
     fn read_pupil(&self, arch: Arch, cancel: &Cancel) -> Option<Pupil> {
         let input = xxh3_128(format!("printer {PRINTER_FORMAT} {arch}").as_bytes());
         for (teacher, tool) in self.tools(Program::Nvdisasm).iter().enumerate() {
             let Ok(key) = self.key(tool, input, cancel) else { continue };
-            let stored = self.cache.get(key).and_then(|json| serde_json::from_slice(&json).ok());
+            let stored = self.cache.get(key).and_then(|bytes| postcard::from_bytes(&bytes).ok());
             if let Some(printer) = stored.unwrap_or_else(|| Some(Printer::default())) {
                 return Some(Pupil { printer, arch, teacher, key });
             }
@@ -56,6 +63,7 @@ impl Toolchain {
         pupil: &Pupil,
         questions: &Questions,
         audits: &[Code],
+        cores: usize,
         cancel: &Cancel,
     ) -> Result<()> {
         let Pupil { arch, teacher, key, .. } = *pupil;
@@ -63,14 +71,13 @@ impl Toolchain {
         let mut printer = pupil.printer.clone();
         let audits: Vec<_> = audits.iter().collect();
         let list = || -> Result<Vec<String>> {
-            let mut listings = Vec::new();
-            for run in audits.chunk_by(|a, b| a.platform == b.platform) {
-                listings.extend(self.disassemble(tool, run, cancel)?);
-            }
-            Ok(listings)
+            let runs: Vec<_> = audits.chunk_by(|a, b| a.platform == b.platform).collect();
+            let runs = runs.into_par_iter().with_max_len(1);
+            let listings = runs.map(|run| self.disassemble(tool, run, cancel));
+            Ok(listings.collect::<Result<Vec<_>>>()?.concat())
         };
         let (learned, listings) = rayon::join(
-            || printer.learn(questions, |words| self.probe(tool, arch, words, cancel)),
+            || printer.learn(questions, |words| self.probe(tool, arch, words, cores, cancel)),
             list,
         );
         let taught = match learned {
@@ -81,7 +88,7 @@ impl Toolchain {
                 Some(printer)
             }
         };
-        self.cache.put(key, &serde_json::to_vec(&taught)?);
+        self.cache.put(key, &postcard::to_stdvec(&taught)?);
         let slot = lock(&self.pupils).entry(arch).or_default().clone();
         *lock(&slot) = taught.map(|printer| Arc::new(Pupil { printer, arch, teacher, key }));
         Ok(())

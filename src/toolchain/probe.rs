@@ -13,8 +13,8 @@ use crate::learned::{Answer, WORD_BYTES, Word};
 
 /// The address of the first word, high enough that no backward branch goes below 0.
 const BASE: i64 = 1 << 28;
-/// The fewest words in a run. They take about as long as its start-up.
-const SMALLEST_RUN: usize = 24_000;
+/// The fewest words that are worth a core of their own. They take a third of a run's start-up.
+const SMALLEST_RUN: usize = 5_000;
 const LARGEST_RUN: usize = 200_000;
 /// One run names the illegal words and the next prints the rest. The others are to spare.
 const MOST_TRIES: usize = 4;
@@ -32,15 +32,17 @@ impl std::fmt::Display for UnknownArch {
 impl std::error::Error for UnknownArch {}
 
 impl Toolchain {
-    /// An answer for each word, or `None` for one that nvdisasm calls illegal.
+    /// An answer for each word, or `None` for one that nvdisasm calls illegal. The words are
+    /// shared among at most `cores` runs at a time.
     pub(super) fn probe(
         &self,
         tool: &Tool,
         arch: Arch,
         words: &[Word],
+        cores: usize,
         cancel: &Cancel,
     ) -> Result<Vec<Option<Answer>>> {
-        let runs = (words.len() / SMALLEST_RUN).clamp(1, rayon::current_num_threads());
+        let runs = (words.len() / SMALLEST_RUN).clamp(1, cores);
         let share = words.len().div_ceil(runs).clamp(1, LARGEST_RUN);
         let parts = words.par_chunks(share).map(|part| self.probe_part(tool, arch, part, cancel));
         Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::isa::PADDING;
 use crate::sass::Address;
 
 /// Instructions in a row, with the encodings, labels and comments among and after them.
@@ -49,6 +50,14 @@ impl Code {
         self.unreadable = self.unreadable.saturating_add(next.unreadable);
         self.is_convincing |= next.is_convincing;
         self.is_closed = next.is_closed;
+    }
+
+    /// Takes in some ordinary instructions, given the offset and mnemonic of the last.
+    #[inline]
+    pub(super) fn add(&mut self, count: u32, offset: u32, mnemonic: &[u8]) {
+        (self.last, self.is_closed) = (Some(Address::Offset(offset)), mnemonic == PADDING);
+        self.instructions += count;
+        self.has_terminator = true;
     }
 
     /// A `-` alone may be a list's bullet, but not before addresses.

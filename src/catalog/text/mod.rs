@@ -18,7 +18,7 @@ use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::isa::{Arch, Language, Resources};
-use crate::text::{Access, Source, map_blocks};
+use crate::text::{Source, map_blocks};
 pub(crate) use converted::Launches;
 pub(crate) use converted::as_lines;
 pub(crate) use origin::{TextOrigin, load};
@@ -92,11 +92,8 @@ pub(crate) fn scan(
         }
         Ok(ControlFlow::Continue(()))
     };
-    // Only a command reads every line, and it can end with a message if the file is cut meanwhile.
-    let access = if depth == Depth::EveryLine { Access::Map } else { Access::Copy };
     let outcome = map_blocks(
         source,
-        access,
         cancel,
         |block| Outline::of(&block, depth),
         |outline| {

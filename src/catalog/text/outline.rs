@@ -8,8 +8,10 @@ use super::code::Code;
 use super::landmark::{Landmark, name_beside_call, name_for_address, version};
 use crate::binary::may_spell_code;
 use crate::isa::{PADDING, may_be_call_or_jump};
-use crate::sass::{Address, Glance, Heading, Line, Statement, is_function_label, is_word_label};
-use crate::text::{Block, line_around, lines};
+use crate::sass::{
+    Address, Glance, Grid, Heading, Line, Statement, is_function_label, is_word_label,
+};
+use crate::text::{Block, line_around};
 
 /// Less than this is read line by line, and not stepped over.
 const LEAST_STRIDE: usize = 4 << 10;
@@ -61,7 +63,7 @@ impl Outline {
     pub(crate) fn of(block: &Block, depth: Depth) -> Outline {
         let outline =
             Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
-        let mut reader = Reader { block, outline, code: None };
+        let mut reader = Reader { block, outline, code: None, grid: None };
         let (mut start, size) = (0, block.bytes.len());
         let may_skim = match depth {
             Depth::EveryLine => false,
@@ -98,6 +100,8 @@ struct Reader<'a> {
     outline: Outline,
     /// The run being read, with its offset and line.
     code: Option<(u64, u64, Code)>,
+    /// The columns of the latest instruction that had its encoding beside it.
+    grid: Option<Grid>,
 }
 
 impl Reader<'_> {
@@ -142,38 +146,60 @@ impl Reader<'_> {
     }
 
     fn read_lines(&mut self, piece: Range<usize>) {
-        let bytes = &self.block.bytes[piece.clone()];
-        for range in lines(bytes) {
-            let offset = self.block.offset + (piece.start + range.start) as u64;
-            let has_feed = range.end < bytes.len();
-            let line = &bytes[range];
-            let feeds = if has_feed { 1 } else { 0 };
-            let extent = offset..offset + line.len() as u64 + feeds;
-            if self.continue_code(line, extent.end).is_none() {
-                self.read_line(line, extent, has_feed);
+        let (bytes, mut start) = (&self.block.bytes[..piece.end], piece.start);
+        while start < piece.end {
+            let feed = memchr(b'\n', &bytes[start..]);
+            let line = &bytes[start..feed.map_or(piece.end, |length| start + length)];
+            let feeds = if feed.is_some() { 1 } else { 0 };
+            let end = start + line.len() + feeds;
+            let extent = self.block.offset + start as u64..self.block.offset + end as u64;
+            let glance = self.continue_code(line, extent.end);
+            if glance.is_none() {
+                self.read_line(line, extent, feed.is_some());
             }
-            self.outline.line_feeds += feeds;
+            self.outline.line_feeds += feeds as u64;
+            start = end;
+            if glance == Some(Glance::Encoding) {
+                start = self.continue_in_grid(start..piece.end);
+            }
         }
+    }
+
+    /// Adds the instructions that keep their columns to the run of code, and returns their end.
+    fn continue_in_grid(&mut self, piece: Range<usize>) -> usize {
+        let Some((.., code)) = &mut self.code else { return piece.start };
+        let Some(Address::Offset(after)) = code.last else { return piece.start };
+        let text = &self.block.bytes[piece.clone()];
+        let read = |grid: &Option<Grid>| grid.as_ref()?.read(text, after);
+        let mut run = read(&self.grid);
+        if run.is_none() {
+            self.grid = Grid::of(text);
+            run = read(&self.grid);
+        }
+        let Some(run) = run else { return piece.start };
+        code.add(run.instructions, run.last_offset, run.last_mnemonic);
+        code.end += run.bytes as u64;
+        code.instruction_bytes.end = code.end;
+        self.outline.line_feeds += 2 * u64::from(run.instructions);
+        piece.start + run.bytes
     }
 
     /// Adds an ordinary line to the run of code that is open.
     #[inline(always)]
-    fn continue_code(&mut self, line: &[u8], end: u64) -> Option<()> {
+    fn continue_code(&mut self, line: &[u8], end: u64) -> Option<Glance> {
         let (.., code) = self.code.as_mut()?;
         if !code.is_convincing {
             return None;
         }
-        if let Glance::Instruction { offset, mnemonic, .. } = Glance::at(line)? {
-            let address = Some(Address::Offset(offset));
-            if code.is_rewound_by(address) {
+        let glance = Glance::at(line)?;
+        if let Glance::Instruction { offset, mnemonic, .. } = &glance {
+            if code.is_rewound_by(Some(Address::Offset(*offset))) {
                 return None;
             }
-            (code.last, code.is_closed) = (address, &line[mnemonic] == PADDING);
-            code.instructions += 1;
-            code.has_terminator = true;
+            code.add(1, *offset, &line[mnemonic.clone()]);
         }
         (code.end, code.instruction_bytes.end) = (end, end);
-        Some(())
+        Some(glance)
     }
 
     fn read_line(&mut self, line: &[u8], extent: Range<u64>, has_feed: bool) {

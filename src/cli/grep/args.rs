@@ -10,7 +10,6 @@ use crate::cli::options::{Common, Format};
 use crate::config::AlignMode;
 use crate::isa::Language;
 use crate::search::{ClassFilter, Context, Meaning, Pattern, Query, Syntax};
-use crate::text::Access;
 use crate::workspace::grep::Request;
 
 #[derive(clap::Args)]
@@ -208,7 +207,6 @@ impl Args {
             raw: matching.raw,
             inline_asm: matching.inline_asm,
             counterparts: output.counterpart && shows_lines,
-            access: if output.explore { Access::Copy } else { Access::Map },
         };
         Ok((request, inputs))
     }

@@ -75,6 +75,44 @@ proptest! {
     }
 }
 
+/// An instruction as cuobjdump prints it, with the line of its second word.
+#[cfg(target_arch = "x86_64")]
+fn encoded(guard: &str, statement: &str, width: usize, line_end: &str) -> String {
+    let word = "/* 0x000fe40000000f00 */";
+    let start = format!("        /*01a0*/{guard:>18} {statement:width$}");
+    format!("{start}{word}{line_end}{}{word}{line_end}", " ".repeat(start.len()))
+}
+
+proptest! {
+    #![proptest_config(seeded(6000))]
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn a_grid_agrees_with_a_glance(
+        guard in prop::sample::select(&["", "@P0", "@!UP1"][..]),
+        statement in prop::sample::select(&["NOP;", "LDG.E R1, [R2] ;", "F2F.F32_X R1, -|R2| ;"][..]),
+        width in 24..90usize,
+        line_end in prop::sample::select(&["\n", "\r\n"][..]),
+        damage in prop::collection::vec((prop_oneof![8..60usize, 0..320usize], "[ -~\t\n]|[;/# @]"), 0..3),
+    ) {
+        let grid = sass::Grid::of(encoded("@P1", "MOV R1, R2 ;", width, line_end).as_bytes()).unwrap();
+        let mut text = encoded(guard, statement, width, line_end).repeat(3);
+        for (at, letter) in &damage {
+            text.replace_range(*at..at + 1, letter);
+        }
+        let Some(run) = grid.read(text.as_bytes(), 0) else {
+            prop_assert!(!damage.is_empty() || !is_x86_feature_detected!("avx2"), "{}", text);
+            return Ok(());
+        };
+        let lines: Vec<_> = text.as_bytes()[..run.bytes].split(|&byte| byte == b'\n').collect();
+        prop_assert_eq!(lines.len() as u32, 2 * run.instructions + 1);
+        let [.., first, second, []] = lines[..] else { panic!("{text}") };
+        let Some(Glance::Instruction { offset, mnemonic, .. }) = Glance::at(first) else { panic!("{text}") };
+        prop_assert_eq!((run.last_offset, run.last_mnemonic), (offset, &first[mnemonic]));
+        prop_assert_eq!(Glance::at(second), Some(Glance::Encoding));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(12))]
 

@@ -1,16 +1,22 @@
 //! Learned disassembly, with nvdisasm as the oracle.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use object::read::elf::{ElfFile64, ElfSymbol64};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::forms;
 use crate::bench::{Comparison, compare_disassembly};
 use crate::tests::files::project;
 use crate::tests::nvidia;
 
-fn compared(input: &Path, stride: usize) -> Comparison {
-    let comparison = compare_disassembly(input, stride);
-    println!("{}: {comparison:?}", input.display());
+/// `SASSLENS_COMPARE_ANSWERS` names a file that keeps nvdisasm's answers from one run to the next.
+fn compared(input: &Path) -> Comparison {
+    let answers = std::env::var_os("SASSLENS_COMPARE_ANSWERS").map(PathBuf::from);
+    let report = |comparison: &Comparison| println!("{}: {comparison:?}", input.display());
+    let comparison = compare_disassembly(input, answers.as_deref(), report);
+    report(&comparison);
     assert_eq!(comparison.differences, [], "{}", input.display());
     comparison
 }
@@ -19,7 +25,7 @@ fn compared(input: &Path, stride: usize) -> Comparison {
 #[ignore = "needs NVIDIA's tools"]
 fn the_rare_instructions_are_printed_as_nvdisasm_prints_them() {
     for target in ["sm_75", "sm_89", "sm_90a", "sm_100a", "sm_120a"] {
-        let comparison = compared(&forms::compile(target).1, 1);
+        let comparison = compared(&forms::compile(target).1);
         assert!(comparison.equal > 4 * comparison.left_to_nvdisasm, "{target}: {comparison:?}");
     }
 }
@@ -37,7 +43,7 @@ fn calls_spills_and_jump_tables_are_printed_as_nvdisasm_prints_them_in_any_build
             assert!(nvcc.arg("-o").arg(folder.path().join(name)).status().unwrap().success());
         }
     }
-    assert!(compared(folder.path(), 1).equal > 1000);
+    assert!(compared(folder.path()).equal > 1000);
 }
 
 #[test]
@@ -56,17 +62,39 @@ fn a_jump_table_that_repeats_a_target_names_it_once() {
     }
     let cubin = nvidia::compile(&ptx, "sm_90").unwrap();
     assert_eq!(nvidia::disassemble(&cubin, &["-c"]).matches("BRANCH_TARGETS").count(), 2);
-    let comparison = compared(&cubin, 1);
+    let comparison = compared(&cubin);
     assert!(comparison.equal > 0 && comparison.left_to_nvdisasm == 0, "{comparison:?}");
 }
 
-/// `SASSLENS_COMPARE` names a binary or a folder of them. With `SASSLENS_COMPARE_STRIDE=N`, one
-/// function in N is compared.
+/// Kernels that NVIDIA has written by hand have such symbols at their start and their end.
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn symbols_that_only_name_a_place_stand_where_nvdisasm_puts_them() {
+    let mut bytes = std::fs::read(project("tests/fixtures/samples/control.sm_89.cubin")).unwrap();
+    let elf = ElfFile64::<LittleEndian>::parse(&bytes[..]).unwrap();
+    let code = elf.sections().find(|it| it.name().unwrap().starts_with(".text.")).unwrap();
+    let (table, _) = elf.section_by_name(".symtab").unwrap().file_range().unwrap();
+    // The symbols of other sections are not needed, so they can be made into labels.
+    let is_spare = |it: &ElfSymbol64<LittleEndian>| {
+        it.kind() == SymbolKind::Section && it.section_index() != Some(code.index())
+    };
+    let spare: Vec<_> = elf.symbols().filter(is_spare).map(|it| it.index().0).collect();
+    let (section, places) = (code.index().0 as u16, [0, code.size(), 0x20]);
+    for (number, place) in places.into_iter().enumerate() {
+        let record = [&[0, 0], &section.to_le_bytes()[..], &place.to_le_bytes(), &[0; 8]].concat();
+        bytes[table as usize + 24 * spare[number] + 4..][..20].copy_from_slice(&record);
+    }
+    let cubin = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&cubin, bytes).unwrap();
+    let comparison = compared(cubin.path());
+    assert!(comparison.equal > 0 && comparison.left_to_nvdisasm == 0, "{comparison:?}");
+}
+
+/// `SASSLENS_COMPARE` names a binary or a folder of them.
 #[test]
 #[ignore = "needs NVIDIA's tools"]
 fn any_binary_is_printed_as_nvdisasm_prints_it() {
     let input = std::env::var_os("SASSLENS_COMPARE");
     let input = input.map_or(project("tests/fixtures/samples/control.sm_89.cubin"), Into::into);
-    let stride = std::env::var("SASSLENS_COMPARE_STRIDE").map_or(1, |it| it.parse().unwrap());
-    assert!(compared(&input, stride).equal > 0);
+    assert!(compared(&input).equal > 0);
 }

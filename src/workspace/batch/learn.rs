@@ -3,14 +3,15 @@
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Batch;
+use super::{Batch, Progress};
 use crate::catalog::Pair;
 use crate::isa::Arch;
-use crate::learned::{Questions, Readiness, WORD_BYTES};
+use crate::learned::{Printer, Questions, Readiness, Unaudited};
 use crate::toolchain::Pupil;
 
 /// Layouts, forms, single words and audits take a round each. The rest are for a second nvdisasm.
@@ -18,7 +19,7 @@ const MOST_ROUNDS: usize = 7;
 /// In the time of nvdisasm's start-up, it prints about this many instructions.
 const START_UP: usize = 20_000;
 /// About how many more runs it takes a printer that knows nothing.
-const RUNS_FROM_NOTHING: usize = 8;
+const RUNS_FROM_NOTHING: usize = 6;
 
 /// When learning is preferred to having nvdisasm print the functions.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,13 +28,19 @@ pub(crate) enum Learning {
     Always,
 }
 
+/// A function that cannot be printed yet.
+struct Waiting {
+    /// The index of its pair.
+    index: usize,
+    /// Set once it waits for nothing but an audit.
+    unaudited: Option<(Arch, Unaudited)>,
+}
+
 /// The functions of one architecture that its printer cannot print yet.
 struct Class {
     pupil: Arc<Pupil>,
     questions: Questions,
-    /// Indices of pairs.
-    waiting: Vec<usize>,
-    instructions: usize,
+    waiting: Vec<Waiting>,
 }
 
 #[derive(Default)]
@@ -47,16 +54,15 @@ impl Survey {
     fn merge(mut self, later: Survey) -> Survey {
         self.unlisted.extend(later.unlisted);
         for (arch, later) in later.classes {
-            match self.classes.get_mut(&arch) {
-                Some(class) if Arc::ptr_eq(&class.pupil, &later.pupil) => {
-                    class.questions.merge(later.questions);
-                    class.waiting.extend(later.waiting);
-                    class.instructions += later.instructions;
-                }
-                // Another batch has taught the printer meanwhile, so these questions are for another.
-                Some(class) => class.waiting.extend(later.waiting),
-                None => _ = self.classes.insert(arch, later),
+            let Some(class) = self.classes.get_mut(&arch) else {
+                self.classes.insert(arch, later);
+                continue;
+            };
+            // If another batch has taught the printer meanwhile, these questions are for another.
+            if Arc::ptr_eq(&class.pupil, &later.pupil) {
+                class.questions.merge(later.questions);
             }
+            class.waiting.extend(later.waiting);
         }
         self
     }
@@ -64,79 +70,117 @@ impl Survey {
 
 impl Batch<'_> {
     /// Returns for each pair whether nvdisasm still has to print it.
-    pub(super) fn learn(&self, pairs: &[Pair]) -> Vec<bool> {
+    pub(super) fn learn(&self, pairs: &[Pair], progress: &Progress) -> Vec<bool> {
         let mut unlisted = Vec::new();
-        let mut waiting: Vec<usize> = (0..pairs.len()).collect();
-        for _ in 0..MOST_ROUNDS {
-            let survey = waiting
-                .par_iter()
-                .fold(Survey::default, |mut survey, &index| {
-                    self.survey(pairs[index], index, &mut survey);
+        let mut waiting: Vec<_> =
+            (0..pairs.len()).map(|index| Waiting { index, unaudited: None }).collect();
+        for round in 1..=MOST_ROUNDS {
+            let survey = std::mem::take(&mut waiting)
+                .into_par_iter()
+                .fold(Survey::default, |mut survey, function| {
+                    self.survey(pairs[function.index], function, &mut survey);
                     survey
                 })
                 .reduce(Survey::default, Survey::merge);
             unlisted.extend(survey.unlisted);
-            let classes: Vec<_> = survey.classes.into_values().collect();
-            let taught: Vec<_> = classes.par_iter().map(|class| self.teach(pairs, class)).collect();
-            waiting.clear();
-            for (class, is_taught) in classes.into_iter().zip(taught) {
-                if is_taught {
-                    waiting.extend(class.waiting)
+            let mut classes = Vec::new();
+            for class in survey.classes.into_values() {
+                if self.is_worth_teaching(pairs, &class) {
+                    classes.push(class);
                 } else {
-                    unlisted.extend(class.waiting)
+                    unlisted.extend(class.waiting.iter().map(|function| function.index));
                 }
             }
-            waiting.sort_unstable();
+            let taught = self.teach_all(pairs, &classes, round, progress);
+            for (class, is_taught) in classes.into_iter().zip(taught) {
+                if is_taught {
+                    waiting.extend(class.waiting);
+                } else {
+                    unlisted.extend(class.waiting.iter().map(|function| function.index));
+                }
+            }
+            waiting.sort_unstable_by_key(|function| function.index);
         }
+        progress.explain("");
         let mut is_unlisted = vec![false; pairs.len()];
-        for index in unlisted.into_iter().chain(waiting) {
+        for index in unlisted.into_iter().chain(waiting.iter().map(|function| function.index)) {
             is_unlisted[index] = true;
         }
         is_unlisted
     }
 
-    fn survey(&self, pair: Pair, index: usize, survey: &mut Survey) {
+    fn survey(&self, pair: Pair, Waiting { index, unaudited }: Waiting, survey: &mut Survey) {
         if self.cancel.is_cancelled() {
             return;
         }
-        let Some(code) = self.wanted_code(pair) else { return };
-        let (toolchain, arch) = (self.workspace.loader.toolchain(), code.platform.arch);
-        if toolchain.has_cached_listing(&code, self.cancel) {
-            return;
+        if let Some((arch, function)) = unaudited {
+            return self.classify(arch, index, survey, |printer, questions| {
+                printer.resurvey(function, index, questions)
+            });
         }
+        let Some(code) = self.wanted_code(pair) else { return };
+        if !self.workspace.loader.toolchain().has_cached_listing(&code, self.cancel) {
+            self.classify(code.platform.arch, index, survey, |printer, questions| {
+                printer.survey(&code, index, questions)
+            });
+        }
+    }
+
+    /// Puts a function where its readiness says, which `judge` asks its architecture's printer.
+    fn classify(
+        &self,
+        arch: Arch,
+        index: usize,
+        survey: &mut Survey,
+        judge: impl FnOnce(&Printer, &mut Questions) -> Readiness,
+    ) {
         let class = match survey.classes.entry(arch) {
             Entry::Occupied(class) => class.into_mut(),
             Entry::Vacant(place) => {
-                let Some(pupil) = toolchain.pupil(arch, self.cancel) else {
+                let Some(pupil) = self.workspace.loader.toolchain().pupil(arch, self.cancel) else {
                     return survey.unlisted.push(index);
                 };
-                let (questions, waiting) = Default::default();
-                place.insert(Class { pupil, questions, waiting, instructions: 0 })
+                place.insert(Class { pupil, questions: Questions::default(), waiting: Vec::new() })
             }
         };
-        match class.pupil.printer.survey(&code, index, &mut class.questions) {
+        match judge(&class.pupil.printer, &mut class.questions) {
             Readiness::Ready => {}
-            Readiness::NotYet => {
-                class.waiting.push(index);
-                class.instructions += code.bytes.len() / WORD_BYTES;
+            Readiness::NotYet => class.waiting.push(Waiting { index, unaudited: None }),
+            Readiness::Unaudited(function) => {
+                class.waiting.push(Waiting { index, unaudited: Some((arch, function)) })
             }
             Readiness::Never => survey.unlisted.push(index),
         }
     }
 
-    /// Whether the printer has learned something. If learning fails, nvdisasm prints the functions,
-    /// and what is wrong with it is reported then.
-    fn teach(&self, pairs: &[Pair], class: &Class) -> bool {
+    fn is_worth_teaching(&self, pairs: &[Pair], class: &Class) -> bool {
+        let sizes = class.waiting.iter().map(|function| self.size(pairs[function.index]));
         let runs = if class.pupil.printer.is_blank() { RUNS_FROM_NOTHING } else { 1 };
-        let is_quicker = class.questions.cost() + runs * START_UP < class.instructions;
-        if class.waiting.is_empty() || !is_quicker && self.learning == Learning::IfQuicker {
-            return false;
-        }
-        let audits = class.questions.audits().into_iter();
-        let mut audits: Vec<_> =
-            audits.filter_map(|index| self.wanted_code(pairs[index])).collect();
-        audits.sort_by_cached_key(|code| rustc_hash::FxBuildHasher.hash_one(&code.platform));
-        let toolchain = self.workspace.loader.toolchain();
-        toolchain.teach(&class.pupil, &class.questions, &audits, self.cancel).is_ok()
+        let is_quicker = ((class.questions.cost() + runs * START_UP) as u64) < sizes.sum();
+        is_quicker || self.learning == Learning::Always && !class.waiting.is_empty()
+    }
+
+    /// Whether each printer has learned something. If learning fails, nvdisasm prints the
+    /// functions, and what is wrong with it is reported then.
+    fn teach_all(
+        &self,
+        pairs: &[Pair],
+        classes: &[Class],
+        round: usize,
+        progress: &Progress,
+    ) -> Vec<bool> {
+        let (toolchain, count) = (self.workspace.loader.toolchain(), classes.len());
+        let started = AtomicUsize::new(0);
+        let teach = |class: &Class| {
+            let number = started.fetch_add(1, Ordering::Relaxed) + 1;
+            progress.explain(&format!("learning: step {round}, architecture {number}/{count}"));
+            let audits = class.questions.audits().into_iter();
+            let mut audits: Vec<_> =
+                audits.filter_map(|index| self.wanted_code(pairs[index])).collect();
+            audits.sort_by_cached_key(|code| rustc_hash::FxBuildHasher.hash_one(&code.platform));
+            let cores = rayon::current_num_threads().div_ceil(count);
+            toolchain.teach(&class.pupil, &class.questions, &audits, cores, self.cancel).is_ok()
+        };
+        classes.par_iter().with_max_len(1).map(teach).collect()
     }
 }

@@ -4,9 +4,10 @@ mod learn;
 mod plan;
 mod progress;
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -18,9 +19,9 @@ use super::{Effort, Workspace};
 use crate::cancel::Cancel;
 use crate::catalog::{Catalog, EntryId, Pair};
 
-/// The instructions in the first span that is learned, and how much larger each next one is.
-const FIRST_SPAN: u64 = 16 << 20;
-const SPAN_GROWTH: u64 = 8;
+/// The instructions that are learned at a time. Each span costs several runs of nvdisasm for each
+/// architecture, and gives no result before they have ended.
+const SPAN: u64 = 256 << 20;
 /// Work on more instructions opens with a few, so that its first results need not wait for learning.
 const LONG_WORK: u64 = 4 << 20;
 const OPENING: u64 = 20_000;
@@ -28,8 +29,10 @@ const OPENING: u64 = 20_000;
 const STAGE: u64 = 2 << 20;
 /// For up to this many chosen functions, rebuilding each alone beats rebuilding their modules.
 const FEW: usize = 4;
-/// How many results each thread makes before they are consumed.
-const WINDOW_PER_THREAD: usize = 16;
+/// The fewest and the most results that each thread makes before they are consumed.
+const WINDOW_PER_THREAD: RangeInclusive<usize> = 16..=512;
+/// Cores idle at the end of each window, so it grows until it takes about this long.
+const WINDOW_TIME: Duration = Duration::from_millis(50);
 /// How often a wait for a tool looks whether it was cancelled.
 const POLL: Duration = Duration::from_millis(20);
 
@@ -68,9 +71,10 @@ impl<'a> Batch<'a> {
         Batch { needs_code, ..self }
     }
 
-    /// Learns even where nvdisasm would be quicker, so that little code can put learning to the test.
-    pub(crate) fn always_learning(self) -> Self {
-        Batch { learning: Learning::Always, ..self }
+    /// Only learns, and does so even where nvdisasm would be quicker. It puts learning to the test.
+    pub(crate) fn learn_everything(self) {
+        let batch = Batch { learning: Learning::Always, ..self };
+        batch.learn(batch.pairs, &Progress::of_functions(0, false));
     }
 
     pub(crate) fn effort(&self) -> Effort {
@@ -112,7 +116,7 @@ impl<'a> Batch<'a> {
             })
         };
         for span in self.spans() {
-            let is_unlisted = progress.while_learning(|| self.learn(span));
+            let is_unlisted = self.learn(span, &progress);
             let mut start = 0;
             while start < span.len() {
                 let sizes = span[start..].iter().zip(&is_unlisted[start..]);
@@ -125,17 +129,16 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// The parts that are learned at a time. Each costs several runs of nvdisasm for each
-    /// architecture, so they grow quickly.
+    /// The parts that are learned at a time.
     fn spans(&self) -> Vec<&[Pair]> {
         let total: u64 = self.pairs.iter().map(|&pair| self.size(pair)).sum();
-        let mut size = if total > LONG_WORK { OPENING } else { FIRST_SPAN };
+        let mut size = if total > LONG_WORK { OPENING } else { SPAN };
         let (mut spans, mut remaining) = (Vec::new(), self.pairs);
         while !remaining.is_empty() {
             let length = length_to_reach(size, remaining.iter().map(|&pair| self.size(pair)));
             let (span, later) = remaining.split_at(length);
             spans.push(span);
-            (remaining, size) = (later, size.saturating_mul(SPAN_GROWTH).max(FIRST_SPAN));
+            (remaining, size) = (later, SPAN);
         }
         spans
     }
@@ -183,7 +186,8 @@ impl<'a> Batch<'a> {
         finished: &Receiver<usize>,
         mut ready: impl FnMut(&[Pair]) -> Result<()>,
     ) -> Result<()> {
-        let longest_window = rayon::current_num_threads() * WINDOW_PER_THREAD;
+        let (shortest, longest) = WINDOW_PER_THREAD.into_inner();
+        let mut window = shortest;
         let mut is_done = vec![false; jobs.len()];
         let (mut first_unfinished, mut start) = (0, 0);
         while start < pairs.len() {
@@ -193,9 +197,12 @@ impl<'a> Batch<'a> {
             }
             let first_blocked =
                 jobs.get(first_unfinished).map_or(pairs.len(), |job| job.first_pair);
-            let end = first_blocked.min(start + longest_window);
+            let end = first_blocked.min(start + window * rayon::current_num_threads());
             if start < end {
+                let began = Instant::now();
                 ready(&pairs[start..end])?;
+                window = if began.elapsed() < WINDOW_TIME { window * 2 } else { window / 2 };
+                window = window.clamp(shortest, longest);
                 start = end;
                 continue;
             }

@@ -42,12 +42,9 @@ impl Progress {
         self.bar.inc(1);
     }
 
-    /// Says why the count stands still while `learn` runs.
-    pub(super) fn while_learning<T>(&self, learn: impl FnOnce() -> T) -> T {
-        self.bar.set_message(", learning from nvdisasm");
-        let learned = learn();
-        self.bar.set_message("");
-        learned
+    /// Says why the count stands still, or with "" that it no longer does.
+    pub(super) fn explain(&self, why: &str) {
+        self.bar.set_message(if why.is_empty() { String::new() } else { format!(", {why}") });
     }
 
     /// Takes the bar off the screen while `print` runs.

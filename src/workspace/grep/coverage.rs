@@ -1,15 +1,16 @@
 //! What a search has looked at, so that "no match" is never said of code that it has not.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Error, anyhow};
 
 use super::Search;
-use crate::catalog::Unread;
+use crate::catalog::{Entry, Origin, Unread};
 use crate::isa::{Function, Language};
 use crate::search::{Query, names_opcode, no_such_opcode};
+use crate::toolchain::OMITTED;
 
 pub(super) struct Coverage {
     has_searched: AtomicBool,
@@ -19,10 +20,16 @@ pub(super) struct Coverage {
     seen: Mutex<BTreeSet<String>>,
     /// Lines that no filter could judge.
     unreadable: AtomicUsize,
+    /// The functions with instructions for which nvdisasm has no text.
+    with_omissions: Mutex<BTreeSet<Arc<str>>>,
 }
 
 fn without_modifiers(mnemonic: &str) -> &str {
     mnemonic.split('.').next().unwrap_or(mnemonic)
+}
+
+fn count_omissions(listing: &str) -> usize {
+    memchr::memmem::find_iter(listing.as_bytes(), OMITTED).count()
 }
 
 impl Coverage {
@@ -32,6 +39,7 @@ impl Coverage {
             doubtful: query.meaning.unknown_opcodes().map(str::to_owned).collect(),
             seen: Mutex::default(),
             unreadable: AtomicUsize::new(0),
+            with_omissions: Mutex::default(),
         }
     }
 
@@ -54,9 +62,18 @@ impl Coverage {
         }
     }
 
+    pub(super) fn note_listing(&self, entry: &Entry, listing: &str) {
+        if matches!(entry.origin, Origin::Cubin { .. }) && count_omissions(listing) > 0 {
+            self.with_omissions.lock().expect("no panic while held").insert(entry.name.clone());
+        }
+    }
+
     /// For a function to which filters by meaning are applied.
     pub(super) fn note_filtered(&self, function: &Function) {
-        self.unreadable.fetch_add(function.problems.len(), Relaxed);
+        if !function.problems.is_empty() {
+            let lines = function.problems.len().saturating_sub(count_omissions(&function.text));
+            self.unreadable.fetch_add(lines, Relaxed);
+        }
         if self.needs_opcodes() {
             let mnemonics = function.instructions.iter().map(|it| function.str(it.mnemonic));
             for mnemonic in BTreeSet::from_iter(mnemonics) {
@@ -69,7 +86,7 @@ impl Coverage {
 impl Search<'_> {
     /// The errors of a search that has run to its end, for what it has not looked at.
     pub(super) fn omissions(&self, has_bad_input: bool) -> Vec<Error> {
-        let Coverage { doubtful, seen, unreadable, .. } = &self.coverage;
+        let Coverage { doubtful, seen, unreadable, with_omissions, .. } = &self.coverage;
         let inputs = self.workspace.inputs.names();
         let mut errors = Vec::new();
         if !self.coverage.has_searched() {
@@ -86,6 +103,15 @@ impl Search<'_> {
         }
         if let count @ 1.. = unreadable.load(Relaxed) {
             let why = format!("lines that look like instructions ({count}); `list` says where");
+            errors.push(Error::new(Unread(why)).context(inputs.clone()));
+        }
+        let functions = with_omissions.lock().expect("no panic while held");
+        if let Some(first) = functions.first() {
+            let others = match functions.len() - 1 {
+                0 => String::new(),
+                count => format!(" and {count} more"),
+            };
+            let why = format!("instructions that nvdisasm does not print, in {first}{others}");
             errors.push(Error::new(Unread(why)).context(inputs));
         }
         errors

@@ -1,6 +1,7 @@
 //! Searching the inputs, with hits that stream in order and name their function.
 
 mod coverage;
+mod excerpt;
 mod hits;
 mod parsed;
 mod sieved;
@@ -20,7 +21,7 @@ use crate::catalog::text::Depth;
 use crate::catalog::{Catalog, Entry, Selected};
 use crate::isa::Language;
 use crate::search::{Context, Query, Sieve, inline_statements, ptx_mnemonic};
-use crate::text::{Access, Source};
+use crate::text::Source;
 use coverage::Coverage;
 pub(crate) use hits::{Counterpart, Hit, Hits};
 use trim::Trimmer;
@@ -41,7 +42,6 @@ pub(crate) struct Request {
     /// Search only the PTX inside `asm(...)` statements.
     pub inline_asm: bool,
     pub counterparts: bool,
-    pub access: Access,
 }
 
 /// Takes hits, or the error of one input or function; `Break` ends the search.

@@ -53,15 +53,18 @@ impl Search<'_> {
             return Ok(true);
         }
         let (listing, _) = self.workspace.loader.listing(entry, self.cancel)?;
+        self.coverage.note_listing(entry, &listing);
         Ok(pattern.next_candidate(listing.as_bytes(), 0).is_some())
     }
 
     fn function(&self, analyst: &Analyst, catalog: &Catalog, id: EntryId) -> Result<Option<Hits>> {
         let entry = catalog.entry(id);
-        if !self.coverage.needs_opcodes() && !self.may_match(entry)? {
-            return Ok(None);
-        }
-        let function = self.workspace.loader.load(catalog, id, self.cancel)?;
+        let function = match self.excerpt(entry)? {
+            Some(excerpt) => Arc::new(excerpt),
+            None if !self.coverage.needs_opcodes() && !self.may_match(entry)? => return Ok(None),
+            None => self.workspace.loader.load(catalog, id, self.cancel)?,
+        };
+        self.coverage.note_listing(entry, &function.text);
         let matches = self.matching_rows(&function);
         if matches.is_empty() {
             return Ok(None);

@@ -43,16 +43,15 @@ impl Search<'_> {
         };
         let search = move |block: Block| (Outline::of(&block, Depth::Count), sieve.lines(&block));
         let mut flow = ControlFlow::Continue(());
-        let outcome =
-            map_blocks(source, self.request.access, self.cancel, search, |(outline, found)| {
-                stream.waiting.add(stream.scanner.line(), found);
-                stream.scanner.feed(outline);
-                stream.enqueue()?;
-                if source.is_live() || !(1..PARSED_AT_ONCE).contains(&stream.queued_instructions) {
-                    flow = stream.flush(emit);
-                }
-                Ok(flow)
-            });
+        let outcome = map_blocks(source, self.cancel, search, |(outline, found)| {
+            stream.waiting.add(stream.scanner.line(), found);
+            stream.scanner.feed(outline);
+            stream.enqueue()?;
+            if source.is_live() || !(1..PARSED_AT_ONCE).contains(&stream.queued_instructions) {
+                flow = stream.flush(emit);
+            }
+            Ok(flow)
+        });
         self.cancel.check()?;
         if flow.is_continue() {
             stream.scanner.finish();

@@ -41,13 +41,12 @@ impl Search<'_> {
             (Outline::of(&block, Depth::Skim), found)
         };
         let mut flow = ControlFlow::Continue(());
-        let outcome =
-            map_blocks(source, request.access, self.cancel, search, |(outline, found)| {
-                stream.waiting.add(stream.scanner.line(), found);
-                stream.scanner.feed(outline);
-                flow = stream.flush(emit)?;
-                Ok(flow)
-            });
+        let outcome = map_blocks(source, self.cancel, search, |(outline, found)| {
+            stream.waiting.add(stream.scanner.line(), found);
+            stream.scanner.feed(outline);
+            flow = stream.flush(emit)?;
+            Ok(flow)
+        });
         self.cancel.check()?;
         if flow.is_continue() {
             stream.scanner.finish();

@@ -92,14 +92,15 @@ impl Loader {
         self.prepare_listings(&codes, cancel);
     }
 
-    /// The learned listing of some code and nvdisasm's, for comparing them.
-    pub(crate) fn both_listings(
-        &self,
-        code: &Code,
-        cancel: &Cancel,
-    ) -> (Option<String>, Result<String>) {
+    /// For comparing: the learned listing of some code, with a key to the code and its teacher.
+    pub(crate) fn learned_listing(&self, code: &Code, cancel: &Cancel) -> Option<(u128, String)> {
         let toolchain = self.toolchain();
-        (toolchain.learned_listing(code, cancel), toolchain.nvdisasm_listing(code, cancel))
+        Some((toolchain.teachers_key(code, cancel)?, toolchain.learned_listing(code, cancel)?))
+    }
+
+    /// For comparing: nvdisasm's listing of some code, whatever has been learned.
+    pub(crate) fn nvdisasm_listing(&self, code: &Code, cancel: &Cancel) -> Result<String> {
+        self.toolchain().nvdisasm_listing(code, cancel)
     }
 
     /// Runs nvdisasm now on many functions at once, so that loading finds their listings ready.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
+use object::{Object, ObjectSection};
 use regex::Regex;
 use serde_json::Value;
 
@@ -193,4 +194,55 @@ fn the_warnings_of_nvcc_and_ptxas_are_shown() {
         notes.contains("ptxas remark C7508") && notes.contains("'setmaxnreg' ignored"),
         "{notes}"
     );
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn an_instruction_that_nvdisasm_passes_over_is_shown_as_unknown_and_costs_no_other() {
+    const UNPRINTED: u128 = 0x000f_e400_0000_00ff_0000_0004_0302_723e;
+    let folder = tempfile::tempdir().unwrap();
+    let cubin = folder.path().join("k.cubin");
+    let cubin = cubin.to_str().unwrap();
+    let source = project("samples/basics.cu");
+    tool("nvcc", &["-cubin", "-arch=sm_75", source.to_str().unwrap(), "-o", cubin]);
+    let before = json(&["grep", "--language", "sass", "--opcode", "EXIT", cubin]);
+
+    let mut bytes = std::fs::read(cubin).unwrap();
+    let elf = object::File::parse(&bytes[..]).unwrap();
+    let code = elf.sections().find(|it| it.name().unwrap().starts_with(".text.")).unwrap();
+    let at = code.file_range().unwrap().0 as usize + 0x10;
+    bytes[at..at + 16].copy_from_slice(&UNPRINTED.to_le_bytes());
+    std::fs::write(cubin, bytes).unwrap();
+
+    assert_eq!(json(&["grep", "--language", "sass", "--opcode", "EXIT", cubin]), before);
+    let marked = json(&["grep", "not printed", cubin]);
+    assert!(words(&marked, &["text"])[0].contains(&format!("{UNPRINTED:#034x}")), "{marked:?}");
+    for search in [&["grep", "HMMA"][..], &["grep", "--opcode", "HMMA"], &["grep", "--reads=R99"]] {
+        let (_, error) = failure(sasslens().args(search).arg(cubin));
+        assert!(error.contains("not read: instructions that nvdisasm does not print"), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn a_search_of_a_cubins_likely_lines_finds_what_that_of_its_whole_functions_does() {
+    let searches: [&[&str]; 6] = [
+        &["IMAD"],
+        &["-i", r"l_x_\d+:$"],
+        &["^@!?P. BRA"],
+        &["--opcode", "ldg,STS"],
+        &["--class", "control-flow"],
+        &["--class", "move", "RZ"],
+    ];
+    for search in searches {
+        let hits = |context: &str| {
+            let cubin = "tests/fixtures/samples/basics.sm_90.cubin";
+            let mut rows =
+                json(&[&["grep", "--language=sass", context], search, &[cubin]].concat());
+            rows.retain(|row| row["context"] != true);
+            rows
+        };
+        assert!(!hits("-C0").is_empty(), "{search:?}");
+        assert_eq!(hits("-C0"), hits("-C1"), "{search:?}");
+    }
 }
