@@ -80,6 +80,11 @@ fn keys() {
         ("control-flow view", "", "v", "\x0f"),
         ("live registers and plot", "", "r", "r"),
         ("unfold", "", "z", "z"),
+        ("outline", "", "O", "\x0f"),
+        ("fold and unfold all regions", "", "Z", "Z"),
+        ("the other order", "", "\t", "\x1b[Z"),
+        ("move down, explained", "i", "j", "i"),
+        ("select to the last row", "gV", "G", "\x0f"),
     ];
     for (task, before, key, after) in tasks {
         let time = middle((0..15).map(|_| answer(&mut terminal, [before, key, after])).collect());

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::options::Color;
 use super::session::{self, Failures};
 use super::{Outcome, show};
+use crate::catalog::Location;
 use crate::config::{Config, Settings};
 use crate::diff::Verdict;
 use crate::tui::{self, Start};
@@ -43,9 +44,12 @@ pub(super) struct Args {
     /// Open a built-in sample
     #[arg(long, conflicts_with = "inputs")]
     demo: bool,
+    /// Start at 0x1a0, NAME+0x1a0, an address, FILE:LINE, or a line from compute-sanitizer or cuda-gdb
+    #[arg(long, value_name = "WHERE")]
+    at: Option<Location>,
 }
 
-pub(super) fn run(Args { show, demo }: Args) -> Result<Outcome> {
+pub(super) fn run(Args { show, demo, at }: Args) -> Result<Outcome> {
     let config = Config::load()?;
     let (settings, memory) = if demo {
         let memory = InMemory { inputs: &DEMO, sources: &DEMO_SOURCES };
@@ -57,9 +61,15 @@ pub(super) fn run(Args { show, demo }: Args) -> Result<Outcome> {
     let settings = Settings { interactive, ..show.linking.apply(settings) };
     let workspace = Workspace::with_memory(settings, show.inputs.common.selection(), memory);
     if !interactive {
+        ensure!(at.is_none(), "--at needs a terminal; `sasslens locate` prints a place");
         return show::print(workspace, &show);
     }
-    Ok(open(Start::Functions { workspace, unfolded: show.unfold }, &config, &show.format.color)?.0)
+    Ok(open(
+        Start::Functions { workspace, unfolded: show.unfold, at },
+        &config,
+        &show.format.color,
+    )?
+    .0)
 }
 
 /// Opens the explorer on the list of what a search finds.

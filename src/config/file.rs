@@ -14,6 +14,8 @@ pub(crate) struct Config {
     pub theme: Option<String>,
     /// The optional columns that the explorer starts with.
     pub columns: Option<Vec<String>>,
+    /// How the explorer's panes are arranged at the start.
+    pub arrangement: Option<String>,
     /// Folders to look in first for NVIDIA's tools.
     pub tools: Vec<PathBuf>,
     /// Folders to look in for source files that have moved.

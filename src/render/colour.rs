@@ -75,6 +75,21 @@ impl Rgb {
         if is_nearly_grey { None } else { Some(y.atan2(x).to_degrees().rem_euclid(360.0)) }
     }
 
+    /// The same hue at its brightest and nearly pure. Pale or dark colours make grey tints.
+    pub(crate) fn vivid(self) -> Rgb {
+        let [red, green, blue] = self.0.map(u32::from);
+        let (least, most) = (red.min(green).min(blue), red.max(green).max(blue));
+        Rgb([red, green, blue].map(|it| (50 + (it - least) * 205 / (most - least).max(1)) as u8))
+    }
+
+    /// This background, with just enough of `colour` to have `contrast` against itself.
+    pub(crate) fn tinted(self, colour: Rgb, contrast: f32) -> Rgb {
+        // Green and yellow hardly darken white, and would be garish long before they did.
+        let most = if self.is_dark() { contrast - 0.95 } else { (contrast - 1.0) * 1.2 };
+        let mut steps = (1..=25).map(|step| self.blend(colour, most * step as f32 / 25.0));
+        steps.find(|tint| tint.contrast(self) >= contrast).unwrap_or(self.blend(colour, most))
+    }
+
     fn luminance(self) -> f32 {
         let [red, green, blue] = self.0.map(|channel| (f32::from(channel) / 255.0).powf(2.2));
         0.2126 * red + 0.7152 * green + 0.0722 * blue

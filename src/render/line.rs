@@ -111,7 +111,7 @@ impl Line {
     }
 
     /// The part in a byte range of [`Line::text`].
-    fn slice(&self, range: Range<usize>) -> Line {
+    pub(crate) fn slice(&self, range: Range<usize>) -> Line {
         let first = self.runs.partition_point(|run| run.end <= range.start);
         let (mut part, mut start) = (Line::default(), range.start);
         for run in &self.runs[first..] {
@@ -150,6 +150,14 @@ impl Line {
         match self.byte_after(start, width) {
             end if end == self.text.len() || width == 0 => self.slice(start..end),
             _ => self.slice(start..self.byte_after(start, width - 1)).with(Role::Faint, '…'),
+        }
+    }
+
+    /// The last `width` cells, with `…` where the start is cut off.
+    pub(crate) fn tail(&self, width: usize) -> Line {
+        match self.width().saturating_sub(width) {
+            0 => self.clone(),
+            over => self.elide(0..self.byte_after(0, over + 1)),
         }
     }
 

@@ -38,6 +38,11 @@ impl Band {
 
     /// One cell: solid when sure, dotted when not, and wider in the cursor's group.
     pub(crate) fn cell(band: Option<Band>, is_current: bool) -> Line {
+        Band::tinted_cell(band, is_current, None)
+    }
+
+    /// The same, in the colour of a source line.
+    pub(crate) fn tinted_cell(band: Option<Band>, is_current: bool, tint: Option<u32>) -> Line {
         let Some(band) = band else { return Line::of(Role::Plain, ' ') };
         if band.disagrees {
             return Line::of(Role::Error, '≠');
@@ -48,7 +53,13 @@ impl Band {
             (false, false) => '┊',
             (false, true) => '░',
         };
-        Line::of(Role::Band(band.ptx.instruction), glyph)
+        let role = match tint {
+            Some(tint) => Role::Band(tint),
+            None if is_current => Role::Accent,
+            None if band.sure => Role::Rule,
+            None => Role::Faint,
+        };
+        Line::of(role, glyph)
     }
 }
 

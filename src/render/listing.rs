@@ -1,5 +1,6 @@
 //! The rows that a pane shows of one or more functions.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -42,6 +43,10 @@ pub(crate) enum Item {
     Fold(usize, &'static str),
     /// Faces a row that only the other side of a diff has.
     Gap,
+    /// An instruction again, to face the SASS after its first: `nth` counts that from 0.
+    Repeat { at: InstructionRef, nth: u32 },
+    /// Stands for all the rows of a region of the first function.
+    Region(usize),
 }
 
 /// Rows are cut at this many bytes, far beyond any real statement.
@@ -55,12 +60,14 @@ pub(crate) struct Listing {
     pub functions: Vec<Arc<Function>>,
     items: Vec<Item>,
     /// What every item shows, a line each.
-    text: String,
-    /// Where each item's line starts in `text`, and then where the last one ends.
-    starts: Vec<usize>,
+    text: Arc<String>,
+    /// Where each item's line is in `text`.
+    lines: Vec<Range<usize>>,
     /// For each function's rows: the item that shows it or, if it is hidden, the next one.
     item_of_row: Vec<Vec<u32>>,
     number_width: usize,
+    /// The length that nine rows in ten keep to.
+    usual_width: usize,
 }
 
 /// `text` as a row shows it: on one line, with single blanks.
@@ -146,9 +153,9 @@ impl Listing {
         }
         let mut item_of_row = vec![Vec::new(); functions.len()];
         let mut after_last = vec![0; functions.len()];
-        let (mut text, mut starts) = (String::new(), Vec::with_capacity(items.len() + 1));
+        let (mut text, mut lines) = (String::new(), Vec::with_capacity(items.len()));
         for (item, index) in items.iter().zip(0..) {
-            starts.push(text.len());
+            let start = text.len();
             match *item {
                 Item::Row { function, row } => {
                     let (function, row) = (function as usize, row as usize);
@@ -161,11 +168,10 @@ impl Listing {
                     after_last[function as usize] = index;
                     text.push_str(&shown(&short_name(&functions[function as usize].name, 90)));
                 }
-                Item::Fold(..) | Item::Gap => {}
+                _ => {}
             }
-            text.push('\n');
+            lines.push(start..text.len());
         }
-        starts.push(text.len());
         for ((item_of_row, function), after_last) in
             item_of_row.iter_mut().zip(&functions).zip(after_last)
         {
@@ -175,7 +181,50 @@ impl Listing {
             Some(number(function, function.instructions.last()?.row as usize).len())
         });
         let number_width = last_numbers.max().unwrap_or(0);
-        Listing { functions, items, text, starts, item_of_row, number_width }
+        let mut widths: Vec<_> = lines.iter().map(Range::len).collect();
+        let usual_width = *widths.select_nth_unstable(lines.len() * 9 / 10).1;
+        let text = Arc::new(text);
+        Listing { functions, items, text, lines, item_of_row, number_width, usual_width }
+    }
+
+    /// The same rows, with some folded away and some repeated. `region_of` names the folded region
+    /// that hides an item, and `rows_of` says how many rows an instruction takes.
+    pub(crate) fn reshaped(
+        &self,
+        region_of: impl Fn(usize) -> Option<usize>,
+        rows_of: impl Fn(InstructionRef) -> usize,
+    ) -> Listing {
+        let count = self.items.len();
+        let (mut items, mut lines) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let (mut moved_to, mut folds) = (Vec::with_capacity(count), BTreeMap::new());
+        for (index, item) in self.items.iter().enumerate() {
+            // A region's rows need not be together. It stands where the first of them did.
+            if let Some(region) = region_of(index) {
+                let fold = *folds.entry(region).or_insert(items.len());
+                if fold == items.len() {
+                    items.push(Item::Region(region));
+                    lines.push(0..0);
+                }
+                moved_to.push(fold as u32);
+                continue;
+            }
+            moved_to.push(items.len() as u32);
+            items.push(*item);
+            if let Some(at) = self.instruction(index) {
+                items.extend((1..rows_of(at) as u32).map(|nth| Item::Repeat { at, nth }));
+            }
+            lines.resize(items.len(), self.lines[index].clone());
+        }
+        let mut item_of_row = self.item_of_row.clone();
+        for index in item_of_row.iter_mut().flatten() {
+            *index = moved_to[(*index as usize).min(count - 1)];
+        }
+        let (functions, text) = (self.functions.clone(), self.text.clone());
+        Listing { functions, items, text, lines, item_of_row, ..*self }
+    }
+
+    pub(crate) fn usual_width(&self) -> usize {
+        self.usual_width
     }
 
     /// The first function; the rest are its callees.
@@ -193,7 +242,7 @@ impl Listing {
     }
 
     pub(crate) fn text(&self, index: usize) -> &str {
-        &self.text[self.starts[index]..self.starts[index + 1] - 1]
+        &self.text[self.lines[index].clone()]
     }
 
     /// The function and the index of the row that an item shows.
@@ -212,9 +261,18 @@ impl Listing {
         }
     }
 
+    /// The instruction that an item shows or repeats, and which of its rows that is.
+    pub(crate) fn repeated(&self, index: usize) -> Option<(InstructionRef, usize)> {
+        match self.items[index] {
+            Item::Repeat { at, nth } => Some((at, nth as usize)),
+            _ => Some((self.instruction(index)?, 0)),
+        }
+    }
+
     /// The instruction of an item, else the next one, else the last.
     pub(crate) fn instruction_near(&self, index: usize) -> Option<InstructionRef> {
-        (index..self.items.len()).chain((0..index).rev()).find_map(|each| self.instruction(each))
+        let mut nearest = (index..self.items.len()).chain((0..index).rev());
+        Some(nearest.find_map(|each| self.repeated(each))?.0)
     }
 
     pub(crate) fn get(&self, at: InstructionRef) -> (&Function, &Instruction) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Line, Role};
 use crate::isa::Space;
 use crate::review::memory::{Access, LINE, Memory, Request, SECTOR, Width};
+use crate::review::overlay::Traffic;
 use crate::warp::lanes_in;
 
 const BANKS: u32 = 32;
@@ -29,9 +30,24 @@ pub(crate) fn excess(accesses: &[Access]) -> Option<Line> {
         let Some(figures) = access.figures() else { return Some(Line::of(Role::Faint, "   ?")) };
         worst = Some(figures.excess().max(worst.unwrap_or(0.0)));
     }
-    let worst = worst?;
-    let shown = if worst < 9.95 { number(worst) } else { format!("{worst:.0}") };
-    Some(Line::of(role(worst), format!("{shown:>3}×")))
+    worst.map(times)
+}
+
+/// The same, as a profiler measured it.
+pub(crate) fn measured_excess(traffic: &[Traffic]) -> Option<Line> {
+    traffic.iter().map(|each| each.transactions / each.ideal).reduce(f64::max).map(times)
+}
+
+fn times(excess: f64) -> Line {
+    let shown = if excess < 9.95 { number(excess) } else { format!("{excess:.0}") };
+    Line::of(role(excess), format!("{shown:>3}×"))
+}
+
+/// What was measured comes first and keeps its colour, and what the code says is put beside it.
+pub(crate) fn after_measured(from_code: Line, traffic: Option<&Traffic>) -> Line {
+    let Some(traffic) = traffic else { return from_code };
+    Line::of(role(traffic.transactions / traffic.ideal), format!("measured {traffic}"))
+        .with(Role::Faint, format!("; from the code, {}", from_code.text()))
 }
 
 /// `32 wavefronts (ideal 1)`, after a `≈` if that takes something for granted.

@@ -84,6 +84,12 @@ pub(crate) enum Backdrop {
     Cursor,
     /// A row that belongs with the cursor's.
     Related,
+    /// The colour of a source line, as in `Role::Band`.
+    Tint(u32),
+    /// The same, for the cursor's source line.
+    StrongTint(u32),
+    /// A row that is to be copied.
+    Selected,
     /// The header and the status line.
     Bar,
     Removed,

@@ -47,6 +47,11 @@ impl TableColumn {
         TableColumn { is_cut: true, ..self }
     }
 
+    /// With its title as that of the whole table.
+    pub(crate) fn heading(self, role: Role) -> Self {
+        TableColumn { title: Line::of(role, self.title.text()), ..self }
+    }
+
     /// With its title marked as the one that the rows are sorted by.
     pub(crate) fn sorted(self) -> Self {
         TableColumn { title: Line::of(Role::Accent, format!("▾{}", self.title.text())), ..self }
@@ -77,8 +82,35 @@ impl Table {
         before + self.columns.get(column).map_or(0, |it| it.gap)
     }
 
+    pub(crate) fn width_of(&self, column: usize) -> usize {
+        self.columns[column].width
+    }
+
     pub(crate) fn titles(&self) -> Line {
         self.row(self.columns.iter().map(|column| column.title.clone()))
+    }
+
+    /// As many of the titles as fit `width`, set into a rule.
+    pub(crate) fn ruled_titles(&self, width: usize) -> Line {
+        let mut rule = Line::default();
+        for (index, column) in self.columns.iter().enumerate() {
+            if column.title.is_empty() || column.width == 0 {
+                continue;
+            }
+            let mut start = self.start_of(index);
+            if column.align == Align::Right {
+                start = (start + column.width).saturating_sub(column.title.width());
+            }
+            if index > 0 && start + column.title.width() > width {
+                break;
+            }
+            match start.saturating_sub(rule.width()) {
+                gap @ 3.. => rule.push(Role::Rule, &format!(" {} ", "─".repeat(gap - 2))),
+                gap => rule.push_blanks(gap),
+            }
+            rule.append(&column.title);
+        }
+        rule
     }
 
     /// One cell for each column, from the left. A row may end early.

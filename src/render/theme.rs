@@ -44,6 +44,9 @@ const INKS: [Option<(f32, AnsiColor)>; 11] = [
 
 const BANDS: [Ink; 6] = [Ink::Blue, Ink::Orange, Ink::Teal, Ink::Purple, Ink::Green, Ink::Red];
 
+/// How far a faint and a strong tint stand out from the background, whatever their hue.
+const TINT_CONTRASTS: [f32; 2] = [1.07, 1.24];
+
 /// The colours of a theme, fitted to a background.
 #[derive(Clone, Debug)]
 struct Palette {
@@ -58,6 +61,9 @@ struct Palette {
     red: [Color; 2],
     green: [Color; 2],
     blue: Color,
+    selected: Color,
+    /// For each of `BANDS`, a faint background and a strong one. Only true colour has them.
+    tints: Option<[[Color; 2]; BANDS.len()]>,
 }
 
 impl Palette {
@@ -80,7 +86,15 @@ impl Palette {
         // The 256 have few faint colours, so a tint must be strong not to turn grey.
         let strong = if depth == ColourDepth::True { 0.33 } else { 0.45 };
         let both = |colour| [tint(colour, 0.12), tint(colour, strong)];
+        let tints = BANDS.map(|ink| {
+            TINT_CONTRASTS.map(|it| paper.tinted(inks[ink as usize].vivid(), it).at(depth))
+        });
         Palette {
+            tints: if depth == ColourDepth::True { Some(tints) } else { None },
+            selected: tint(
+                Rgb([70, 130, 250]),
+                if depth == ColourDepth::True { 0.26 } else { strong },
+            ),
             inks: inks.map(|ink| ink.at(depth)),
             canvas: if terminal.is_none() { Some(own_paper.at(depth)) } else { None },
             paper: paper.at(depth),
@@ -198,7 +212,8 @@ impl Theme {
         match (mark, backdrop) {
             (None, Backdrop::Cursor) => Style::new().invert(),
             (Some(_), Backdrop::Cursor) => Style::new().bold().underline(),
-            (None, Backdrop::Related) => style.bold(),
+            (None, Backdrop::Related | Backdrop::StrongTint(_)) => style.bold(),
+            (None, Backdrop::Selected) => style.underline(),
             (None, _) => style,
             (Some(Mark::Match), _) => reversed(Ink::Yellow),
             (Some(Mark::Selected), _) => reversed(Ink::Teal),
@@ -211,6 +226,10 @@ impl Theme {
 }
 
 impl Palette {
+    fn tint(&self, tint: u32, strength: usize) -> Option<Color> {
+        Some(self.tints?[tint as usize % BANDS.len()][strength])
+    }
+
     fn emphasise(&self, style: Style, mark: Option<Mark>, backdrop: Backdrop) -> Style {
         let ink = |ink: Ink| self.inks[ink as usize];
         match (mark, backdrop) {
@@ -223,6 +242,11 @@ impl Palette {
             (None, Backdrop::None) => style,
             (None, Backdrop::Cursor) => style.bg_color(Some(self.cursor)),
             (None, Backdrop::Related | Backdrop::Bar) => style.bg_color(Some(self.related)),
+            (None, Backdrop::Tint(tint)) => style.bg_color(self.tint(tint, 0)),
+            (None, Backdrop::StrongTint(tint)) => {
+                style.bg_color(self.tint(tint, 1).or(Some(self.related)))
+            }
+            (None, Backdrop::Selected) => style.bg_color(Some(self.selected)),
             (None, Backdrop::Removed) => style.bg_color(Some(self.red[0])),
             (None, Backdrop::Added) => style.bg_color(Some(self.green[0])),
         }

@@ -6,17 +6,16 @@ use std::process::{Command, Stdio};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::execute;
 
-use crate::render::{Line, Role, counted};
+use crate::render::{Line, Role};
 
-/// Copies `rows` rows of text, and says how far they are known to have got.
-pub(super) fn copy(text: &str, rows: usize) -> io::Result<Line> {
-    let rows = counted(rows, "row");
+/// Copies text, and says how far `what` it holds is known to have got.
+pub(super) fn copy(text: &str, what: &str) -> io::Result<Line> {
     let is_in_tmux = std::env::var_os("TMUX").is_some();
     if is_in_tmux && hand_to_tmux(text).unwrap_or(false) {
-        return Ok(Line::of(Role::Plain, format!("Sent {rows} to tmux's buffer and clipboard")));
+        return Ok(Line::of(Role::Plain, format!("Sent {what} to tmux's buffer and clipboard")));
     }
     execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?;
-    let sent = format!("Sent {rows} to the terminal's clipboard");
+    let sent = format!("Sent {what} to the terminal's clipboard");
     // tmux on the near side of SSH shows only in `TERM`.
     let term = std::env::var("TERM").unwrap_or_default();
     if is_in_tmux || term.starts_with("tmux") || term.starts_with("screen") {

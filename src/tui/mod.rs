@@ -18,6 +18,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use ratatui::layout::Rect;
 
+use crate::catalog::Location;
 use crate::config::Config;
 use crate::diff::Verdict;
 use crate::render::{ColourDepth, Theme};
@@ -31,8 +32,8 @@ use state::{App, Index, Options, Progress, Subjects, unscanned};
 
 /// What the explorer opens on.
 pub(crate) enum Start {
-    /// The first function or, if there are many, the picker.
-    Functions { workspace: Workspace, unfolded: bool },
+    /// The place that is named; else the first function or, if there are many, the picker.
+    Functions { workspace: Workspace, unfolded: bool, at: Option<Location> },
     /// The list of what a search finds.
     Hits { workspace: Workspace, request: Box<Request> },
     /// The verdicts on an old and a new build.
@@ -53,13 +54,14 @@ pub(crate) struct Ending {
 pub(crate) fn explore(start: Start, config: &Config, coloured: bool) -> Result<Ending> {
     let in_config = || Config::path().unwrap_or_default().display().to_string();
     let keymap = Keymap::new(&config.keys).with_context(in_config)?;
-    let mut options = Options::with_columns(config.columns.as_deref()).with_context(in_config)?;
+    let mut options = Options::of(config).with_context(in_config)?;
     Theme::check_name(config.theme.as_deref())?;
     let (width, height) = crossterm::terminal::size().context("no terminal")?;
     let pairs = |workspace| Subjects::Pairs(unscanned(workspace), Arc::default());
+    let mut start_at = None;
     let (subjects, request) = match start {
-        Start::Functions { workspace, unfolded } => {
-            options.unfolded = unfolded;
+        Start::Functions { workspace, unfolded, at } => {
+            (options.unfolded, start_at) = (unfolded, at);
             (pairs(workspace), None)
         }
         Start::Hits { workspace, request } => (pairs(workspace), Some(*request)),
@@ -71,6 +73,7 @@ pub(crate) fn explore(start: Start, config: &Config, coloured: bool) -> Result<E
     toolchain::leave_signals_to_caller();
     let index = Index { subjects, errors: Vec::new(), progress: Some(Progress::default()) };
     let mut app = App::new(index, keymap, options, Rect::new(0, 0, width, height));
+    app.start_at = start_at;
     app.begin();
     if let Some(request) = request {
         app.search_all(request);

@@ -116,8 +116,8 @@ impl Runtime {
                     std::thread::Builder::new().stack_size(8 << 20).spawn(|| job(events))?;
                 }
                 (Effect::Quit, _) => return Ok(Flow::Break(None)),
-                (Effect::Copy { text, rows }, Some(_)) => {
-                    self.app.notice = Some(clipboard::copy(&text, rows)?);
+                (Effect::Copy { text, what }, Some(_)) => {
+                    self.app.notice = Some(clipboard::copy(&text, &what)?);
                 }
                 (Effect::Redraw, Some(screen)) => screen.invalidate()?,
                 (Effect::Suspend, Some(screen)) => screen.suspend()?,

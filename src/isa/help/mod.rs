@@ -11,6 +11,9 @@ pub(crate) use words::summary;
 
 use super::{Control, Function, Instruction, Language, OperandKind};
 
+const UNKNOWN_IN_SASS: &str = "not known";
+const UNKNOWN_IN_PTX: &str = "see the PTX manual";
+
 /// A few words for the margin: `blockDim.x`, `arg 2`, `R0 & 0xff`. `ptx` tells the arguments of
 /// SASS that does not know its own.
 pub(crate) fn note(
@@ -36,7 +39,7 @@ pub(crate) fn explain(
     let mut parts = vec![(function.base(instruction).to_owned(), summary(function, instruction))];
     let is_sass = function.language == Language::Sass;
     for word in function.modifiers(instruction) {
-        let unknown = if is_sass { "not known" } else { "see the PTX manual" };
+        let unknown = if is_sass { UNKNOWN_IN_SASS } else { UNKNOWN_IN_PTX };
         let meaning = words::modifier(function, instruction, word);
         parts.push((format!(".{word}"), meaning.unwrap_or_else(|| unknown.into())));
     }
@@ -69,13 +72,18 @@ pub(crate) fn explain(
         };
         parts.push((text.to_owned(), meaning.into()));
     }
-    if let Some(control) = instruction.control {
-        parts.extend(control_parts(control));
-    }
+    parts.extend(control_parts(instruction.control));
     parts
 }
 
-fn control_parts(control: Control) -> Vec<(String, String)> {
+/// Whether the meaning that `explain` gives a modifier only says that it has none to give.
+pub(crate) fn is_unexplained(meaning: &str) -> bool {
+    meaning == UNKNOWN_IN_SASS || meaning == UNKNOWN_IN_PTX
+}
+
+/// The last of the parts that `explain` gives.
+pub(crate) fn control_parts(control: Option<Control>) -> Vec<(String, String)> {
+    let Some(control) = control else { return Vec::new() };
     let mut parts = Vec::new();
     let mut add = |label: String, meaning: &str| parts.push((label, meaning.to_owned()));
     let waits: Vec<_> = control.waits().map(|board| board.to_string()).collect();

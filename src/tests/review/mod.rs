@@ -6,6 +6,7 @@ mod nvidia;
 mod occupancy;
 mod overlay;
 mod reading;
+mod regions;
 
 use std::sync::Arc;
 

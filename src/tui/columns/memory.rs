@@ -1,7 +1,8 @@
-//! How many times the ideal number of wavefronts or sectors each access to memory takes.
+//! How many times the ideal number of wavefronts or sectors each access to memory takes: as a
+//! profiler measured it, if one has, and by the code.
 
 use super::{Column, Context, Switch};
-use crate::render::{InstructionRef, Line, memory};
+use crate::render::{InstructionRef, Line, Role, memory};
 use crate::review::memory::Memory;
 use crate::tui::state::Side;
 
@@ -16,9 +17,24 @@ fn accesses<'a>(context: &Context<'a>) -> Option<&'a Memory> {
 }
 
 fn width(context: &Context) -> Option<usize> {
-    if context.is_on && accesses(context).is_some() { Some(5) } else { None }
+    match accesses(context) {
+        Some(_) if context.is_on && is_measured(context) => Some(12),
+        Some(_) if context.is_on => Some(5),
+        _ => None,
+    }
+}
+
+fn is_measured(context: &Context) -> bool {
+    context.view.profile().is_some_and(|profile| profile.has_traffic)
 }
 
 fn cell(context: &Context, at: InstructionRef) -> Option<Line> {
-    memory::excess(accesses(context)?.at(at.index()))
+    let from_code = memory::excess(accesses(context)?.at(at.index()));
+    if !is_measured(context) {
+        return from_code;
+    }
+    let measured = memory::measured_excess(context.view.all_traffic(at.index()));
+    let from_code =
+        from_code.map(|it| format!(" ({})", it.text().trim_start())).unwrap_or_default();
+    Some(measured.unwrap_or(Line::blank(4)).with(Role::Faint, from_code))
 }

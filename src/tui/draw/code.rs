@@ -1,23 +1,29 @@
 //! A pane of PTX or SASS.
 
+use std::ops::RangeInclusive;
+
 use ratatui::layout::Rect;
 
-use super::{Canvas, comparison, pointer, short_path, with_matches};
+use super::outline::Outline;
+use super::{Canvas, comparison, note, pointer, short_path, with_matches};
 use crate::catalog::short_name;
-use crate::isa::{Language, Target, help};
-use crate::render::links::{self, Band};
-use crate::render::{Backdrop, InstructionRef, Item, Line, Mark, Role, counted};
+use crate::render::links::Band;
+use crate::render::{Backdrop, InstructionRef, Item, Line, Listing, Mark, Role, counted};
 use crate::review::mentions;
 use crate::tui::columns;
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Pane, Side, View, inside};
 
-/// PickerCache in the margin line up this far into the code, where there is room.
+/// Notes in the margin line up this far into the code, where there is room.
 const NOTE_COLUMN: usize = 44;
 /// In a narrow pane they line up so that one this long, as `folded into 0030` is, still fits.
 const USUAL_NOTE: usize = 16;
 /// Less of a note than this says nothing.
 const SHORTEST_CUT_NOTE: usize = 14;
+/// The widths of code that a pane asks for.
+const CODE_WIDTH: RangeInclusive<usize> = 34..=52;
+/// A pane that only faces the other, and is narrower than this, leaves its numbers out.
+const NUMBERED_WIDTH: u16 = 42;
 
 /// A pane that is being drawn.
 struct Drawing<'a> {
@@ -25,16 +31,37 @@ struct Drawing<'a> {
     view: &'a View,
     side: Side,
     pane: &'a Pane,
+    /// It shows the counterparts of the other pane's rows, and has no order of its own.
+    follows: bool,
+    listing: &'a Listing,
     area: Rect,
+}
+
+/// How one row is shown.
+#[derive(Clone, Copy)]
+struct Row {
+    /// Its item of the listing.
+    index: usize,
+    is_cursor: bool,
+    is_related: bool,
+    /// The row above has the same instruction.
+    is_repeat: bool,
+    /// That of its source line.
+    tint: Option<u32>,
+    backdrop: Backdrop,
 }
 
 impl<'a> Drawing<'a> {
     fn new(app: &'a App, view: &'a View, side: Side) -> Option<Self> {
+        let (pane, follows) = (view.pane(side)?, view.follows(side));
+        let listing = if follows { &pane.whole.listing } else { pane.listing() };
         Some(Drawing {
             app,
             view,
             side,
-            pane: view.pane(side)?,
+            pane,
+            follows,
+            listing,
             area: app.areas.panes[side as usize],
         })
     }
@@ -45,7 +72,7 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View, side: Side) {
     canvas.divide(area);
     if let Some(drawing) = Drawing::new(app, view, side) {
         drawing.title(canvas);
-        drawing.rows(canvas);
+        if drawing.follows { drawing.facing_rows(canvas) } else { drawing.rows(canvas) }
     } else if let Some(failure) = &view.failures[side as usize] {
         canvas.title(area, &Line::of(Role::Faint, view.side_name(side)), &Line::default());
         let width = usize::from(area.width).saturating_sub(2);
@@ -57,7 +84,18 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View, side: Side) {
 /// How many cells into its pane the code starts.
 pub(crate) fn code_column(app: &App, view: &View, side: Side) -> Option<usize> {
     let drawing = Drawing::new(app, view, side)?;
-    Some(drawing.margin(drawing.pane.viewport.cursor, false).width())
+    Some(drawing.margin(drawing.own_row(drawing.pane.viewport.cursor)).width())
+}
+
+/// The cells that a pane needs for most of its rows, and for a short note after them.
+pub(crate) fn wanted_width(app: &App, view: &View, side: Side) -> u16 {
+    /// The pointer, the band, and the blanks around it.
+    const MARKS: usize = 4;
+    let Some(pane) = view.pane(side) else { return *CODE_WIDTH.end() as u16 };
+    let (listing, arrows) = (&pane.whole.listing, &pane.whole.arrows);
+    let margin = MARKS + arrows.gutter(0, None).width() + listing.number(0).len();
+    let code = (listing.usual_width() + 6).clamp(*CODE_WIDTH.start(), *CODE_WIDTH.end());
+    (margin + code) as u16 + columns::width(app, view, side)
 }
 
 impl Drawing<'_> {
@@ -77,19 +115,25 @@ impl Drawing<'_> {
             right.join(&Line::of(Role::Warning, name));
         }
         let percent = (self.pane.viewport.cursor + 1) * 100 / self.pane.rows();
-        if self.pane.rows() > self.pane.viewport.height {
+        if !self.follows && self.pane.rows() > self.pane.viewport.height {
             right.join(&Line::of(Role::Faint, format!("{percent}%")));
         }
         let role = if self.view.is_focused(self.side) { Role::Accent } else { Role::Faint };
-        let mut left = Line::of(role, self.view.side_name(self.side)).with(Role::Plain, "  ");
+        let mut left = Line::of(role, self.view.side_name(self.side));
+        if self.follows {
+            left.push(Role::Faint, &format!(" in {} order", self.view.side_name(self.view.side)));
+        }
         if entry.name != self.view.entry.name {
-            left.push(Role::Plain, &format!("{}  ", short_name(&entry.name, 24)));
+            left.push(Role::Plain, &format!("  {}", short_name(&entry.name, 24)));
         }
         if let Some(arch) = entry.arch.filter(|&arch| Some(arch) != self.view.entry.arch) {
-            left.push(Role::Special, &format!("{arch}  "));
+            left.push(Role::Special, &format!("  {arch}"));
         }
-        let room = usize::from(self.area.width).saturating_sub(left.width() + right.width() + 7);
-        left.push(Role::Faint, &short_path(&entry.module.file, room));
+        let room = usize::from(self.area.width).saturating_sub(left.width() + right.width() + 9);
+        let path = short_path(&entry.module.file, room);
+        if path.chars().count() <= room || !self.follows {
+            left.push(Role::Faint, &format!("  {path}"));
+        }
         canvas.title(self.area, &left, &right);
     }
 
@@ -101,29 +145,84 @@ impl Drawing<'_> {
             - related.partition_point(|&index| (index as isize) < viewport.top + height as isize);
         for level in 0..height {
             let Some(index) = viewport.row_at(level, self.pane.rows()) else { continue };
-            let is_related = related.binary_search(&index).is_ok();
-            let mut line = self.row(index, is_related);
+            let row = self.own_row(index);
+            let mut line = self.line(row, None);
             if level == 0 && above > 0 {
                 line = self.with_more(line, '↑', above, Action::PreviousRelated);
             } else if level + 1 == height && below > 0 {
                 line = self.with_more(line, '↓', below, Action::NextRelated);
             }
-            canvas.row(area, level, &line, self.backdrop(index, is_related));
+            canvas.row(area, level, &line, row.backdrop);
         }
     }
 
-    fn backdrop(&self, index: usize, is_related: bool) -> Backdrop {
-        if index == self.pane.viewport.cursor && self.view.is_focused(self.side) {
-            Backdrop::Cursor
-        } else if is_related {
-            Backdrop::Related
-        } else if let Some(differences) = &self.pane.code.differences
-            && self.pane.listing().row(index).is_some()
-        {
-            comparison::backdrop(differences, self.side, index)
-        } else {
-            Backdrop::None
+    /// Beside each row of the other pane, its counterpart.
+    fn facing_rows(&self, canvas: &mut Canvas) {
+        let Some(leader) = Drawing::new(self.app, self.view, self.view.side) else { return };
+        let (area, mut above) = (inside(self.area), None);
+        for level in 0..area.height.into() {
+            let Some(index) = leader.pane.viewport.row_at(level, leader.pane.rows()) else {
+                continue;
+            };
+            let (row, own) = (leader.own_row(index), leader.listing.instruction(index));
+            let facing = self.view.facing(index);
+            let line = match (facing, own) {
+                (Some(at), _) => {
+                    let row =
+                        Row { index: self.listing.index_of(at), is_repeat: above == facing, ..row };
+                    let is_ptx = self.side == Side::Left;
+                    self.line(
+                        row,
+                        if is_ptx {
+                            own.and_then(|sass| note::also_folded(self.view, sass))
+                        } else {
+                            None
+                        },
+                    )
+                }
+                (None, Some(ptx)) if self.side == Side::Right => {
+                    let indent = self.margin(Row { index: 0, ..row }).width();
+                    let fate =
+                        note::fate(self.view, ptx, usize::from(area.width).saturating_sub(indent));
+                    Line::blank(indent).then(&fate.unwrap_or_default())
+                }
+                (None, _) => Line::default(),
+            };
+            canvas.row(area, level, &line, row.backdrop);
+            above = facing;
         }
+    }
+
+    /// An item of a pane that is in its own order.
+    fn own_row(&self, index: usize) -> Row {
+        let (view, repeated) = (self.view, self.listing.repeated(index));
+        let nth = repeated.map_or(0, |(_, nth)| nth);
+        let is_cursor = index == self.pane.viewport.cursor;
+        let is_cursors =
+            view.is_facing && repeated.is_some_and(|(at, _)| Some(at) == self.pane.instruction());
+        let is_related = self.pane.related.binary_search(&(index - nth)).is_ok()
+            || is_cursors && !view.in_source;
+        let mut line = None;
+        if let (false, None, Some((at, _))) =
+            (self.app.areas.source.is_empty(), view.differences(), repeated)
+        {
+            line = view.line_in_source_pane(self.side, at);
+        }
+        let tint = line.and_then(|line| Some(view.source_costs()?.get(&line)?.tint));
+        let backdrop = match (tint, &self.pane.code.differences) {
+            _ if is_cursor && view.is_focused(self.side) => Backdrop::Cursor,
+            _ if view.is_selected(self.side, index) => Backdrop::Selected,
+            (Some(tint), _) if is_related || line == view.current_line() => {
+                Backdrop::StrongTint(tint)
+            }
+            (Some(tint), _) => Backdrop::Tint(tint),
+            _ if is_related => Backdrop::Related,
+            (_, Some(differences)) if self.listing.row(index).is_some() => {
+                comparison::backdrop(differences, self.side, index)
+            }
+            _ => Backdrop::None,
+        };
+        Row { index, is_cursor, is_related, is_repeat: nth > 0, tint, backdrop }
     }
 
     /// Says at the end of a row how many counterparts lie beyond it, off the screen.
@@ -133,38 +232,83 @@ impl Drawing<'_> {
     }
 
     /// All that stands before the code.
-    fn margin(&self, index: usize, is_related: bool) -> Line {
-        let (listing, viewport) = (self.pane.listing(), &self.pane.viewport);
-        let (at, has_focus) = (listing.instruction(index), self.view.is_focused(self.side));
-        let is_cursor = index == viewport.cursor;
-        let band = self.view.alignment.get().zip(at);
-        let band = band.and_then(|(alignment, at)| Band::of(alignment, listing.language(), at));
-        let number = if is_cursor && has_focus { Role::Title } else { Role::Faint };
-        let focused_row = if has_focus { Some(viewport.cursor) } else { None };
-        let mut line = pointer(is_cursor && (has_focus || is_related), has_focus)
-            .then(&self.pane.code.arrows.gutter(index, focused_row))
-            .with(number, listing.number(index))
-            .with(Role::Plain, ' ');
-        line.append(&columns::cells(self.app, self.view, self.side, at));
-        if let Some(differences) = &self.pane.code.differences {
-            line.append(&comparison::sign(
-                differences,
-                self.side,
-                index,
-                listing.row(index).is_none(),
-            ));
+    fn margin(&self, row: Row) -> Line {
+        let Row { index, is_cursor, is_related, .. } = row;
+        let (listing, has_focus) = (self.listing, self.view.is_focused(self.side));
+        let at = listing.instruction(index);
+        let mut line = Line::default();
+        if !self.follows {
+            let focused_row = if has_focus { Some(self.pane.viewport.cursor) } else { None };
+            line.append(&pointer(is_cursor && (has_focus || is_related), has_focus));
+            line.append(&self.pane.code.arrows.gutter(index, focused_row));
         }
-        if self.view.is_alignable() {
-            line.append(&Band::cell(band, is_related || is_cursor && has_focus));
+        if !self.follows || self.area.width >= NUMBERED_WIDTH {
+            let role = if is_cursor && has_focus { Role::Title } else { Role::Faint };
+            let number = match (listing.items()[index], self.pane.regions()) {
+                (Item::Region(region), Some(regions)) => {
+                    let (whole, first) = (&self.pane.whole.listing, regions.all[region].first);
+                    whole.number(whole.index_of(InstructionRef::main(first)))
+                }
+                _ => listing.number(index),
+            };
+            line.push_blanks(self.follows.into());
+            line.append(&if row.is_repeat {
+                Line::blank(number.len())
+            } else {
+                Line::of(role, number)
+            });
+            line.push_blanks(1);
+        }
+        line.append(&columns::cells(
+            self.app,
+            self.view,
+            self.side,
+            if row.is_repeat { None } else { at },
+        ));
+        if let Some(differences) = &self.pane.code.differences {
+            let is_gap = listing.row(index).is_none();
+            line.append(&comparison::sign(differences, self.side, index, is_gap));
+        }
+        if self.view.is_alignable()
+            || !self.app.areas.source.is_empty() && self.view.differences().is_none()
+        {
+            line.append(&self.band(row, is_related || is_cursor && has_focus));
         }
         line.with(Role::Plain, ' ')
     }
 
-    fn row(&self, index: usize, is_related: bool) -> Line {
-        let (listing, mut left) = (self.pane.listing(), self.pane.viewport.left);
-        let margin = self.margin(index, is_related);
+    /// How sure a row's link is, in the colour of its source line.
+    fn band(&self, row: Row, is_current: bool) -> Line {
+        let linked = self.view.alignment.get().zip(self.listing.repeated(row.index));
+        let band = linked.and_then(|(links, (at, _))| Band::of(links, self.listing.language(), at));
+        match (band, row.tint) {
+            (None, Some(tint)) if !self.view.is_alignable() => Line::of(Role::Band(tint), '▌'),
+            // That a row has a counterpart shows where they face each other.
+            (Some(Band { sure: true, disagrees: false, .. }), None)
+                if self.view.is_facing && !is_current =>
+            {
+                Line::blank(1)
+            }
+            _ => Band::tinted_cell(band, is_current, row.tint),
+        }
+    }
+
+    /// `remark` goes before any other note.
+    fn line(&self, row: Row, remark: Option<Line>) -> Line {
+        let (listing, index, mut left) = (self.listing, row.index, self.pane.viewport.left);
+        let margin = self.margin(row);
         let room = usize::from(self.area.width).saturating_sub(margin.width());
+        if let (Item::Region(region), Some(outline)) =
+            (listing.items()[index], Outline::new(self.view, self.side))
+        {
+            return margin.then(&outline.folded(region));
+        }
         let (mut code, at) = (listing.code(index), listing.instruction(index));
+        if row.is_repeat {
+            let first = listing.repeated(index).map_or(index, |(at, _)| listing.index_of(at));
+            let again = listing.abridge(first, Line::of(Role::Faint, listing.text(first)));
+            return margin.then(&again.window(left, room));
+        }
         if let Item::Heading(_) = listing.items()[index] {
             let rule = "─".repeat(room.saturating_sub(code.width() + 12));
             code =
@@ -189,7 +333,10 @@ impl Drawing<'_> {
         }
         let mut code = listing.abridge(index, with_matches(code, self.app)).window(left, room);
         let free = room.saturating_sub(code.width() + 2);
-        let note = at.map(|at| self.note(at, free)).unwrap_or_default();
+        let mut note = remark.unwrap_or_default();
+        note.join(
+            &at.map(|at| note::note(self.app, self.view, self.side, at, free)).unwrap_or_default(),
+        );
         if !note.is_empty() && free >= note.width().min(SHORTEST_CUT_NOTE) {
             let column = NOTE_COLUMN.min(room.saturating_sub(note.width().max(USUAL_NOTE) + 1));
             code.pad(column.max(code.width() + 2));
@@ -201,7 +348,7 @@ impl Drawing<'_> {
     /// Marks the highlighted register wherever it is named. Returns where the chosen mention ends.
     fn mark_registers(&self, code: &mut Line, at: InstructionRef) -> Option<usize> {
         let chosen = self.pane.highlighted.filter(|chosen| chosen.at.function == at.function)?;
-        let (listing, mut end) = (self.pane.listing(), None);
+        let (listing, mut end) = (self.listing, None);
         for mention in mentions(listing.get(at).0, at.index()) {
             let range = || listing.range_of(at, mention.span);
             if (at, mention) == (chosen.at, chosen.mention) && self.pane.instruction() == Some(at) {
@@ -215,44 +362,5 @@ impl Drawing<'_> {
             }
         }
         end
-    }
-
-    /// What the margin says of an instruction: a finding, its fate, where it leads, or a decoding.
-    /// The first two have a short form, for when the whole needs more than `free` cells.
-    fn note(&self, at: InstructionRef, free: usize) -> Line {
-        let (function, instruction) = self.pane.listing().get(at);
-        if let Some(finding) = self.view.finding_at(self.side, at) {
-            let whole = format!("! {}", finding.kind.name());
-            return Line::of(Role::Warning, if whole.len() <= free { &whole } else { "!" });
-        }
-        if function.language == Language::Ptx
-            && let Some(alignment) = self.view.alignment.get()
-            && let Some(sass) = self.view.pane(Side::Right)
-            && let Some(fate) = links::fate_note(alignment, sass.listing().main(), at)
-        {
-            let fate = if fate.len() <= free { fate } else { fate.replace("folded into", "in") };
-            return Line::of(Role::Comment, fate);
-        }
-        let note =
-            self.destination(at).or_else(|| help::note(function, instruction, self.view.ptx()));
-        Line::of(Role::Comment, note.unwrap_or_default())
-    }
-
-    /// The function that an absolute address is in.
-    fn destination(&self, at: InstructionRef) -> Option<String> {
-        let (function, instruction) = self.pane.listing().get(at);
-        let &[target @ Target::Address(_)] = function.targets(instruction) else { return None };
-        let (catalog, from) =
-            (&self.pane.code.build.catalog, self.pane.code.entries[at.function as usize]);
-        let Some(destination) = catalog.destination(from, function, target) else {
-            let is_whole = self.app.index.progress.is_none()
-                && self.app.index.build(self.side).catalog.len() == catalog.len();
-            return if is_whole { Some("→ outside the listing".to_owned()) } else { None };
-        };
-        let name = short_name(&catalog.entry(destination.entry).name, 40);
-        Some(match destination.offset {
-            Some(offset @ 1..) => format!("→ {name}+{offset:#x}"),
-            _ => format!("→ {name}"),
-        })
     }
 }

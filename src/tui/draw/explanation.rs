@@ -1,10 +1,12 @@
 //! Under the panes: the plot of live registers, and a line on the cursor's instruction.
 
+use super::outline::Outline;
 use super::{Canvas, comparison};
 use crate::align::Fate;
 use crate::isa::{Language, help};
 use crate::render::links::{self, Band};
 use crate::render::{Backdrop, InstructionRef, Item, Line, Mark, Role, memory};
+use crate::review::Regions;
 use crate::tui::columns::heat_role;
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Pane, Side, View};
@@ -36,7 +38,16 @@ fn about_source_line(view: &View) -> Line {
             counts.push(format!("{} {}", pane.related.len(), view.side_name(side)));
         }
     }
-    Line::of(Role::Plain, format!("Instructions from this line: {}", counts.join(", ")))
+    let mut line =
+        Line::of(Role::Plain, format!("Instructions from this line: {}", counts.join(", ")));
+    if let Some(work) =
+        view.source_costs().zip(view.current_line()).and_then(|(all, line)| all.get(&line))
+    {
+        for (kind, count) in &work.cost.findings {
+            line.join(&Line::of(Role::Warning, format!("{count} {}", kind.name())));
+        }
+    }
+    line
 }
 
 /// For an unreadable line, a fold, or a gap in a diff.
@@ -51,6 +62,9 @@ fn about_other_row(app: &App, view: &View, pane: &Pane) -> Line {
     match (listing.items()[cursor], view.differences()) {
         (Item::Fold(1.., _), _) => {
             Line::of(Role::Faint, format!("{} unfolds", app.keymap.key(Action::Follow)))
+        }
+        (Item::Region(region), _) => {
+            Outline::new(view, view.side).map(|it| it.about(region)).unwrap_or_default()
         }
         (Item::Gap, Some(differences)) => {
             let mut line = comparison::meaning(differences, cursor);
@@ -78,11 +92,18 @@ fn about_instruction(view: &View, pane: &Pane, at: InstructionRef) -> Line {
         && let Some(all) = view.memory()
     {
         for access in all.at(at.index()) {
-            line.join(&memory::cost(all, access));
+            let cost = view.with_names(&memory::cost(all, access));
+            // The row above has what was measured.
+            line.join(&match view.traffic(access) {
+                Some(_) => Line::of(Role::Faint, format!("from the code, {}", cost.text())),
+                None => cost,
+            });
         }
     }
     match view.finding_at(view.side, at) {
-        Some(finding) => line.join(&Line::of(Role::Warning, &finding.message)),
+        Some(finding) => {
+            line.join(&Line::of(Role::Warning, view.with_argument_names(&finding.message)))
+        }
         None => line.join(&Line::of(Role::Plain, help::summary(function, instruction))),
     }
     let review = pane.analysis.get().map(|analysis| &analysis.reviews[at.function as usize]);
@@ -100,7 +121,13 @@ fn about_instruction(view: &View, pane: &Pane, at: InstructionRef) -> Line {
     if let Some(review) = review
         && let depth @ 1.. = review.flow().loop_depth(at.index())
     {
-        line.join(&Line::of(Role::Faint, format!("loop depth {depth}")));
+        let is_in_main = |it: &Regions| it.main_loop.is_some_and(|main| it.holds(main, at.index()));
+        let which = if at.function == 0 && pane.regions().is_some_and(is_in_main) {
+            "main loop,"
+        } else {
+            "loop"
+        };
+        line.join(&Line::of(Role::Faint, format!("{which} depth {depth}")));
     }
     if let Some(role) = review.and_then(|review| review.role_at(at.index())) {
         line.join(&Line::of(Role::Accent, format!("{} warps", role.duties.names().join(" and "))));
@@ -129,7 +156,7 @@ fn link(view: &View, language: Language, at: InstructionRef) -> Line {
 
 /// Live registers over the whole function, each cell the most among its instructions.
 fn plot(app: &App, pane: &Pane, width: usize) -> Option<Line> {
-    let at = pane.listing().instruction_near(pane.viewport.cursor)?;
+    let at = pane.instruction_near_cursor().ok()?;
     let live = pane.analysis.get()?.reviews[at.function as usize].live();
     let counts = &live.counts[..pane.listing().get(at).0.padding_start()];
     let peak = live.counts[live.peak?].general;

@@ -44,7 +44,7 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App) {
 fn right_end(app: &App, view: &View, most: usize) -> Line {
     let padded = |line: &Line| Line::blank(2).then(line).with(Role::Plain, ' ');
     let provenance = provenance(app, view);
-    if let Some(position) = app.index.position(view.subject) {
+    if let (Some(position), 2..) = (app.index.position(view.subject), app.index.count()) {
         let [number, count] = [position + 1, app.index.count()].map(|it| HumanCount(it as u64));
         let mut both = Line::of(Role::Faint, format!("{number}/{count}"));
         both.join(&provenance);

@@ -1,11 +1,14 @@
 //! The list under the panes.
 
-use super::{Canvas, pointer, with_matches};
+use super::{Canvas, outline, pointer, with_matches};
 use crate::catalog::{Origin, short_name};
 use crate::render::{Backdrop, Line, Role, highlight};
 use crate::tui::state::{App, Hit, Menu, MenuKind, MenuRow, RowRef, Side, inside};
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App, menu: &Menu) {
+    if let MenuKind::Outline(side) = menu.kind {
+        return outline::draw_menu(canvas, app, menu, side);
+    }
     let (area, viewport, count) = (app.areas.menu, &menu.viewport, menu.rows.len());
     let mut right = Line::of(Role::Faint, format!("{}/{count}", count.min(viewport.cursor + 1)));
     right.join(&Line::of(Role::Warning, if menu.task.is_some() { "looking…" } else { "" }));
@@ -47,7 +50,7 @@ fn label(menu_row: &MenuRow, width: usize) -> Line {
         MenuRow::Instruction(_, _, why) if !why.is_empty() => {
             Line::of(Role::Special, format!("{why}  "))
         }
-        MenuRow::Instruction(..) | MenuRow::Text(..) => Line::default(),
+        MenuRow::Instruction(..) | MenuRow::Text(..) | MenuRow::Region(..) => Line::default(),
         MenuRow::Hit(Hit { entry, row_ref, .. }) => {
             let arch = entry.arch.map_or(String::new(), |arch| format!("{arch} "));
             let place = match row_ref {
@@ -71,9 +74,10 @@ fn body(app: &App, menu: &Menu, menu_row: &MenuRow) -> Line {
             let home =
                 app.view.iter().chain(&app.recent).find(|view| Some(view.subject) == subject);
             let Some(pane) = home.and_then(|view| view.pane(*side)) else { return Line::default() };
-            let (listing, address) = (pane.listing(), pane.listing().address(*at));
-            Line::of(Role::Faint, format!("{address}  ")).then(&listing.code(listing.index_of(*at)))
+            Line::of(Role::Faint, format!("{}  ", pane.listing().address(*at)))
+                .then(&pane.brief(*at))
         }
+        MenuRow::Region(..) => Line::default(),
         MenuRow::Hit(hit) => {
             let mut line = Line::default();
             highlight(&mut line, hit.entry.language, &hit.text);

@@ -1,12 +1,16 @@
 //! From the state to the screen. It only reads, and only what is visible.
 
 mod canvas;
+mod chain;
 mod code;
 pub(super) mod comparison;
+pub(super) mod details;
 mod explanation;
 mod header;
 mod launches;
 mod menu;
+mod note;
+mod outline;
 pub(super) mod pages;
 mod picker;
 mod profile;
@@ -14,7 +18,7 @@ mod source;
 mod status;
 
 use canvas::Canvas;
-pub(super) use code::code_column;
+pub(super) use code::{code_column, wanted_width};
 
 use super::state::{App, Mode, Side, inside};
 use crate::render::{Line, Mark, Role, Theme};
@@ -39,9 +43,12 @@ pub(super) fn frame(frame: &mut ratatui::Frame, app: &App, theme: &Theme) {
                     code::draw(canvas, app, view, side);
                 }
                 source::draw(canvas, app, view);
+                chain::draw(canvas, app, view);
                 comparison::draw_origins(canvas, app, view);
                 profile::draw(canvas, app, view);
                 explanation::draw(canvas, app, view);
+                details::draw(canvas, app, view);
+                outline::draw_introduction(canvas, app, view);
             }
             if let Mode::Menu(menu) = mode {
                 menu::draw(canvas, app, menu);

@@ -1,12 +1,9 @@
 //! The text of the pages.
 
-use crate::catalog::{demangle, display_name};
-use crate::isa::{Language, help};
-use crate::render::links::{self, Band};
-use crate::render::{InstructionRef, Line, Role, Table, TableColumn};
+use crate::render::{Line, Role, Table, TableColumn};
 use crate::toolchain::CompileError;
 use crate::tui::keys::{ACTIONS, Action, Declaration, Keymap};
-use crate::tui::state::{App, Pane, View};
+use crate::tui::state::App;
 
 /// The help's columns are at least this wide.
 const COLUMN: usize = 38;
@@ -15,14 +12,17 @@ const WIDEST_COLUMN: usize = 56;
 const LONGEST_DESCRIPTION: usize = 29;
 
 /// Terms, each with its meaning.
-type Terms = Vec<(Line, Line)>;
+pub(super) type Terms = Vec<(Line, Line)>;
 
 const MARKS: &[(Role, &str, &str)] = &[
-    (Role::Band(0), "▌ █", "Same colour, same work"),
-    (Role::Band(1), "┊ ░", "The same, but unsure"),
+    (Role::Band(0), "▌", "A source line's colour"),
+    (Role::Accent, "█", "Goes with the cursor"),
+    (Role::Faint, "┊ ░", "A link that is not sure"),
+    (Role::Comment, "+ mul", "Also does that PTX's work"),
     (Role::Comment, "in 0030", "Folded into that SASS"),
     (Role::Comment, "removed", "Needed no SASS"),
     (Role::Warning, "!", "A finding"),
+    (Role::Title, "loop rest", "SASS in and out of loops"),
     (Role::Plain, "≥24", "Counted, not stated"),
     (Role::Band(2), "0·2···", "Scoreboards waited for"),
     (Role::Band(3), "r1 w2", "Held while reading, writing"),
@@ -105,110 +105,8 @@ pub(crate) fn glossary(terms: &[(Line, Line)], width: usize) -> Vec<Line> {
     lines
 }
 
-fn term(name: &str, meaning: impl std::fmt::Display) -> (Line, Line) {
+pub(super) fn term(name: &str, meaning: impl std::fmt::Display) -> (Line, Line) {
     (Line::of(Role::Faint, name), Line::of(Role::Plain, meaning))
-}
-
-/// All that is known of the cursor's instruction, and of its function.
-pub(crate) fn details(view: &View) -> Terms {
-    let mut terms = Terms::new();
-    if let Some((pane, at)) = view.active().and_then(|pane| Some((pane, pane.instruction()?))) {
-        instruction(&mut terms, view, pane, at);
-        terms.push(Default::default());
-    }
-    let entry = &view.entry;
-    terms.push(term("function", display_name(&entry.name)));
-    if demangle(&entry.name).is_some() {
-        terms.push(term("symbol", &entry.name));
-    }
-    for pane in view.panes.iter().flatten() {
-        let module = &pane.code.entry().module;
-        terms.push(term(
-            "file",
-            format!("{}  {}", module.file, module.name.as_deref().unwrap_or("")),
-        ));
-    }
-    if let Some(pane) = view.active() {
-        terms.push(term("mix", crate::review::Mix::of(pane.listing().main())));
-    }
-    terms
-}
-
-fn instruction(terms: &mut Terms, view: &View, pane: &Pane, at: InstructionRef) {
-    let listing = pane.listing();
-    let (function, instruction) = listing.get(at);
-    terms.push((Line::of(Role::Faint, listing.address(at)), listing.code(pane.viewport.cursor)));
-    terms.push(Default::default());
-    for (name, meaning) in help::explain(function, instruction, view.ptx()) {
-        terms.push((Line::of(Role::Accent, name), Line::of(Role::Plain, meaning)));
-    }
-    if let Some(analysis) = pane.analysis.get() {
-        let review = &analysis.reviews[at.function as usize];
-        let constant = |register| review.constant(at.index(), register);
-        let mut parts = help::descriptors(function, instruction, &constant);
-        if let Some(cycles) = review.cycles(at.index()) {
-            parts.push(("cycles".into(), cycles.to_string()));
-        }
-        for (name, meaning) in parts {
-            terms.push((Line::of(Role::Accent, name), Line::of(Role::Plain, meaning)));
-        }
-    }
-    if let Some(finding) = view.finding_at(view.side, at) {
-        terms.push((
-            Line::of(Role::Warning, finding.kind.name()),
-            Line::of(Role::Plain, &finding.message),
-        ));
-        terms.push((Line::of(Role::Faint, "try"), Line::of(Role::Plain, finding.kind.advice())));
-    }
-    terms.push(Default::default());
-    if let Some((alignment, other)) = view.alignment.get().zip(view.pane(view.side.other())) {
-        for each in links::counterparts(alignment, function.language, at) {
-            let name =
-                format!("{} {}", view.side_name(view.side.other()), other.listing().address(each));
-            terms.push((
-                Line::of(Role::Faint, name),
-                other.listing().code(other.listing().index_of(each)),
-            ));
-        }
-        if let Some(band) = Band::of(alignment, function.language, at) {
-            let link = if function.language == Language::Sass {
-                alignment.links[at.index()]
-            } else {
-                None
-            };
-            let method = link.map_or(alignment.method, |link| link.method);
-            let certainty = match (band.disagrees, band.sure) {
-                (true, _) => "but the SASS does something else than the PTX",
-                (false, true) => "sure",
-                (false, false) => "unsure",
-            };
-            terms.push(term("link", format!("{}, {certainty}", method.name())));
-        }
-    }
-    for (depth, location) in view.sources(view.side, at).iter().enumerate() {
-        let name = if depth == 0 { "source" } else { "inlined in" };
-        terms.push(term(name, format!("{}:{}", location.file, location.line)));
-    }
-    if let Some(analysis) = pane.analysis.get() {
-        let live = analysis.reviews[at.function as usize].live().counts[at.index()];
-        let text = format!(
-            "{} general, {} uniform, {} predicate",
-            live.general, live.uniform, live.predicates
-        );
-        terms.push(term("live", text));
-    }
-    terms.extend(super::profile::terms(view, at));
-    if let Some(measurements) = view.measurements.get() {
-        for (index, column) in measurements.heat.columns().iter().enumerate() {
-            // A profile has dozens of counters, and most are zero at any one instruction.
-            if let Some(value) = measurements.value(view.side, at, index)
-                && (value != 0.0 || measurements.profile.is_none())
-            {
-                let unit = column.metric.map(|it| format!(" {}", it.unit())).unwrap_or_default();
-                terms.push(term(&column.name, format!("{value}{unit}")));
-            }
-        }
-    }
 }
 
 /// Bad inputs, notes, the overlay's strays, and the lines of this function that could not be read.

@@ -1,10 +1,12 @@
 //! The pane of CUDA or Python source.
 
+use std::collections::BTreeMap;
+
 use super::{Canvas, pointer, short_path, with_matches};
 use crate::render::{Backdrop, Line, Role};
 use crate::tui::columns::overlay;
-use crate::tui::keys::Action;
-use crate::tui::state::{App, SourceLines, SourcePane, View, inside};
+use crate::tui::state::{App, LineWork, SourceLines, SourcePane, View, inside};
+use crate::workspace::analysis::LineCost;
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
     let (area, source) = (app.areas.source, &view.source);
@@ -16,8 +18,16 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
         doubt = doubt_about(file, source);
     }
     let doubt_width = if doubt.is_empty() { 0 } else { doubt.width() + 2 };
-    let path = short_path(path, width.saturating_sub(13 + doubt_width));
-    canvas.title(area, &Line::of(role, "Source  ").with(Role::Faint, path), &doubt);
+    let counts = Counts::new(view.source_costs());
+    let mut title =
+        Line::of(Role::Rule, "─".repeat(overlay::source_cell(view, 0).width().saturating_sub(1)));
+    title.push_blanks(title.width().min(1));
+    let title_is_bare = view.source_costs().is_none();
+    let title = title
+        .then(&counts.titles())
+        .with(role, if title_is_bare { "Source  " } else { " Source  " });
+    let path = short_path(path, width.saturating_sub(title.width() + 5 + doubt_width));
+    canvas.title(area, &title.with(Role::Faint, path), &doubt);
     let advice = match (&source.file, app.source_text()) {
         (None, _) => "No source line is known here. Compiling with -lineinfo records them.",
         (_, Some(Err(reason))) => reason,
@@ -25,28 +35,87 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
     };
     canvas
         .lines(inside(inside(area)), &Line::of(Role::Faint, advice).wrap(width.saturating_sub(2)));
-    let (lines, viewport) = (app.source_lines(), &source.viewport);
+    let (lines, viewport, costs) = (app.source_lines(), &source.viewport, view.source_costs());
     let digits = lines.len().max(1).ilog10() as usize + 1;
-    for level in 0..viewport.height {
-        let Some(row) = viewport.row_at(level, lines.len()) else { break };
-        let is_in_chain = |each: &crate::isa::SourceLocation| {
-            each.line as usize == row + 1 && Some(&each.file) == source.file.as_ref()
+    let shown = || (0..viewport.height).map_while(|level| viewport.row_at(level, lines.len()));
+    // Code that is deep in a class spends no width on that.
+    let indentation = |row: usize| lines[row].text().find(|letter| letter != ' ');
+    let skipped = viewport.left + shown().filter_map(indentation).min().unwrap_or(0);
+    for (level, row) in shown().enumerate() {
+        let work = costs.and_then(|costs| costs.get(&(row as u32 + 1)));
+        let is_current = view.current_line() == Some(row as u32 + 1);
+        let tint = if view.differences().is_some() { None } else { work.map(|work| work.tint) };
+        let backdrop = match tint {
+            _ if is_current && view.in_source => Backdrop::Cursor,
+            Some(tint) if is_current => Backdrop::StrongTint(tint),
+            Some(tint) => Backdrop::Tint(tint),
+            None if is_current => Backdrop::Related,
+            None => Backdrop::None,
         };
-        let backdrop = if view.in_source && row == viewport.cursor {
-            Backdrop::Cursor
-        } else if !view.in_source && source.chain.iter().any(is_in_chain) {
-            Backdrop::Related
-        } else {
-            Backdrop::None
-        };
-        let line = pointer(row == viewport.cursor && backdrop != Backdrop::None, view.in_source)
-            .with(Role::Faint, format!("{:>digits$} ", row + 1))
+        let line = pointer(is_current, view.in_source)
+            .with(Role::Plain, ' ')
             .then(&overlay::source_cell(view, row))
-            .then(&with_matches(lines[row].window(viewport.left, width), app));
+            .then(&counts.cells(work.map(|work| &work.cost)))
+            .then(&tint.map_or(Line::blank(1), |tint| Line::of(Role::Band(tint), '▌')))
+            .with(Role::Faint, format!("{:>digits$} ", row + 1))
+            .then(&with_matches(lines[row].window(skipped, width), app));
         canvas.row(inside(area), level, &line, backdrop);
     }
-    if source.chain.len() > 1 && !view.in_source {
-        canvas.row(inside(area), viewport.height, &chain(app, source, width), Backdrop::Bar);
+}
+
+/// The columns that count each line's instructions and findings. One that would stay empty in this
+/// file has no width.
+struct Counts {
+    in_loops: usize,
+    outside: usize,
+    findings: usize,
+}
+
+impl Counts {
+    fn new(costs: Option<&BTreeMap<u32, LineWork>>) -> Self {
+        let width = |count: fn(&LineCost) -> usize, least: usize| match costs
+            .into_iter()
+            .flat_map(|it| it.values())
+            .map(|it| count(&it.cost))
+            .max()
+        {
+            Some(most @ 1..) => least.max(most.ilog10() as usize + 1) + 1,
+            _ => 0,
+        };
+        Counts {
+            in_loops: width(|cost| cost.in_loops, "loop".len()),
+            outside: width(|cost| cost.instructions.len() - cost.in_loops, "rest".len()),
+            findings: width(|cost| cost.findings.len().min(1), 1),
+        }
+    }
+
+    fn row(&self, [in_loops, outside, findings]: [Line; 3]) -> Line {
+        let mut line = Line::default();
+        for (cell, width) in
+            [(in_loops, self.in_loops), (outside, self.outside), (findings, self.findings)]
+        {
+            if width > 0 {
+                line.push_blanks((width - 1).saturating_sub(cell.width()));
+                line.append(&cell.with(Role::Plain, ' '));
+            }
+        }
+        line
+    }
+
+    fn titles(&self) -> Line {
+        let outside = if self.in_loops > 0 { "rest" } else { "size" };
+        self.row(["loop", outside, ""].map(|title| Line::of(Role::Faint, title)))
+    }
+
+    fn cells(&self, cost: Option<&LineCost>) -> Line {
+        let Some(cost) = cost else { return self.row(Default::default()) };
+        let count =
+            |count: usize, role| if count > 0 { Line::of(role, count) } else { Line::default() };
+        self.row([
+            count(cost.in_loops, Role::Title),
+            count(cost.instructions.len() - cost.in_loops, Role::Plain),
+            Line::of(Role::Warning, if cost.findings.is_empty() { "" } else { "!" }),
+        ])
     }
 }
 
@@ -62,21 +131,4 @@ fn doubt_about(file: &SourceLines, source: &SourcePane) -> Line {
     } else {
         Line::default()
     }
-}
-
-/// The inline chain, innermost first, scrolled to the frame that is shown.
-fn chain(app: &App, source: &SourcePane, width: usize) -> Line {
-    let (mut line, mut shown_end) = (Line::of(Role::Plain, ' '), 0);
-    for (frame, location) in source.chain.iter().enumerate() {
-        line.push(Role::Faint, if frame > 0 { " in " } else { "" });
-        let role = if frame == source.frame { Role::Accent } else { Role::Plain };
-        line.push(role, &format!("{}:{}", short_path(&location.file, 0), location.line));
-        if frame == source.frame {
-            shown_end = line.width();
-        }
-    }
-    let keys = format!(" ({} {}) ", app.keymap.key(Action::Inner), app.keymap.key(Action::Outer));
-    let room = width.saturating_sub(keys.len());
-    line.window((shown_end + 1).saturating_sub(room), room)
-        .spread(&Line::of(Role::Faint, keys), width)
 }

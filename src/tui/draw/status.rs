@@ -1,12 +1,15 @@
 //! The last line: a prompt, a message, or the keys that are of use just now.
 
 use super::Canvas;
+use super::outline::Outline;
 use crate::catalog::{Origin, short_name};
 use crate::isa::{STACK_POINTER, Transfer};
 use crate::render::{Backdrop, Line, Role, counted};
 use crate::review::mentions;
 use crate::tui::keys::Action;
-use crate::tui::state::{App, Mode, Order, Progress, Prompt, PromptKind, Side, Subject};
+use crate::tui::state::{
+    App, Extent, MenuKind, Mode, Order, Pane, Progress, Prompt, PromptKind, Side, Subject, View,
+};
 use crate::workspace::is_cuda_source;
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App) {
@@ -17,6 +20,7 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App) {
             PromptKind::SearchAll => " all functions /",
             PromptKind::GoTo => " :",
             PromptKind::Launch => " launch ",
+            PromptKind::Write => " write to ",
         };
         return canvas.input(
             area,
@@ -48,6 +52,7 @@ fn joined(hints: &[(&str, &str)]) -> Line {
 fn prompt_advice(app: &App, prompt: &Prompt) -> Line {
     let advice = match (prompt.kind, prompt.input.value().is_empty()) {
         (PromptKind::Launch, _) => "block=32,8 grid=64 shared=4096 2=1024 (argument 2)",
+        (PromptKind::Write, _) => "a new file, for Markdown",
         (PromptKind::GoTo, _) => "0x1a0, address, label, line, name+0x10, file.cu:42",
         (PromptKind::Search, true) => "regex, op:LDG, writes:R4, in:loop · Tab: all functions",
         (PromptKind::SearchAll, true) if !app.entered.searches.is_empty() => {
@@ -86,9 +91,13 @@ fn activity(app: &App) -> Line {
             if matches!(entry.origin, Origin::Text(_)) { "Opening" } else { "Disassembling" };
         return Line::of(Role::Warning, format!("{verb} {}…", short_name(&entry.name, 36)));
     }
+    if let Some(selected) = app.view.as_ref().and_then(selected) {
+        return selected;
+    }
     let bad = app.index.errors.len() + app.overlay_warnings().len();
     match (app.index.progress, app.reloading) {
         _ if !app.typed_ahead.is_empty() => Line::of(Role::Warning, "Working…"),
+        _ if app.locating.is_some() => Line::of(Role::Warning, "Looking for the place…"),
         (_, Some(again)) => progress("Reloading", again),
         (Some(first), _) if app.index.comparisons().is_some() => progress("Comparing", first),
         (Some(first), _) if compiles(app) => progress("Compiling", first),
@@ -112,6 +121,20 @@ fn activity(app: &App) -> Line {
         }
         _ => Line::default(),
     }
+}
+
+/// `Selected: main loop, 720 instructions`
+fn selected(view: &View) -> Option<Line> {
+    let selection = view.selection.as_ref()?;
+    let (pane, mut line) = (view.pane(selection.side)?, Line::of(Role::Accent, "Selected: "));
+    let count = match selection.extent {
+        Extent::Region(region) => {
+            line.append(&Outline::new(view, selection.side)?.name(region).with(Role::Plain, ", "));
+            pane.regions()?.all[region].instructions
+        }
+        _ => selection.instructions(pane).len(),
+    };
+    Some(line.with(Role::Plain, counted(count, "instruction")))
 }
 
 /// Keys and what they do: the most useful first, and the way to the help last.
@@ -150,16 +173,36 @@ fn hints(app: &App) -> Vec<(&str, &'static str)> {
             hints.splice(2..2, [leave, ("↑↓", "select")]);
             hints
         }
+        Mode::Menu(menu) if matches!(menu.kind, MenuKind::Outline(_)) => keyed(&[
+            (Follow, "go there"),
+            (Copy, "copy as Markdown"),
+            (Fold, "fold"),
+            (Unfold, "blocks"),
+            (Write, "write"),
+            (Open, "unfold"),
+            (Back, "go back"),
+        ]),
+        Mode::Browse if app.view.as_ref().is_some_and(|view| view.selection.is_some()) => keyed(&[
+            (Copy, "copy as Markdown"),
+            (Select, "widen"),
+            (Write, "write"),
+            (Back, "cancel"),
+        ]),
         Mode::Menu(_) => {
             [keyed(&[(Follow, "go there"), (Back, "go back")]), vec![("↑↓", "select")]].concat()
         }
         _ if app.opening.is_some() || !app.typed_ahead.is_empty() => vec![("Esc", "cancel")],
         _ => {
             let mut hints = hints_for_cursor(app);
-            hints.extend([(Search, "search"), (Pick, "functions"), (Findings, "findings")]);
-            hints.extend([(Quit, "quit"), (NextPane, "pane"), (GoTo, "go to")]);
-            hints.extend([(NextArch, "architecture"), (Explain, "explain")]);
-            hints.extend([(Graph, "control flow"), (Source, "source"), (Help, "help")]);
+            hints.extend([
+                (Outline, "outline"),
+                (Lines, "costliest lines"),
+                (Findings, "findings"),
+            ]);
+            hints.extend([(Search, "search"), (Pick, "functions"), (Select, "select")]);
+            hints.extend([(Quit, "quit"), (NextPane, "pane"), (Explain, "explain")]);
+            hints.extend([(NextArch, "architecture"), (GoTo, "go to")]);
+            hints.extend([(Source, "source"), (Help, "help")]);
             hints.retain(|&(action, _)| leads_somewhere(app, action));
             keyed(&hints)
         }
@@ -171,6 +214,10 @@ fn leads_somewhere(app: &App, action: Action) -> bool {
     let Some(view) = &app.view else { return true };
     match action {
         Action::Findings => view.findings.get().is_some_and(|it| !it.found.all.is_empty()),
+        Action::Outline => view.active().and_then(Pane::regions).is_some_and(|it| it.all.len() > 1),
+        Action::Lines => {
+            view.costs(view.costed_side()).is_some_and(|costs| !costs.files.is_empty())
+        }
         Action::NextPane => view.panes.iter().all(Option::is_some) || app.shows_source(),
         Action::NextArch => {
             matches!(view.subject, Subject::Pair(_))
@@ -200,6 +247,13 @@ fn hints_for_cursor(app: &App) -> Vec<(Action, &'static str)> {
         } else {
             hints.push((Action::NextMatch, "next"));
         }
+    }
+    match &app.view {
+        Some(view) if view.in_source => hints.push((Action::Follow, "to its work")),
+        Some(view) if view.active().and_then(Pane::folded_at_cursor).is_some() => {
+            hints.extend([(Action::Follow, "unfold"), (Action::Fold, "fold further")]);
+        }
+        _ => {}
     }
     if let Some(view) = app.view.as_ref().filter(|view| !view.in_source)
         && let Some((pane, at)) = view.active().and_then(|pane| Some((pane, pane.instruction()?)))

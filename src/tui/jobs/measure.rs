@@ -1,5 +1,7 @@
 //! Lays an overlay, or a launch's own counters, on a view.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use crate::align::Alignment;
@@ -35,7 +37,7 @@ pub(crate) fn measurements(
     };
     let profile = profile(&heat, main).map(|profile| {
         let whole = profile.whole(main.entry());
-        ViewProfile::new(profile, whole, main.listing.main(), alignment)
+        Arc::new(ViewProfile::new(profile, whole, main.listing.main(), alignment))
     });
     let is_samples =
         heat.columns().get(column).is_some_and(|it| it.metric == Some(Metric::Samples));

@@ -1,8 +1,11 @@
 //! Work off the drawing thread. Each job has a channel of its own, so that dropping its [`Task`]
 //! both cancels it and discards whatever it has sent.
 
+pub(super) mod digest;
+pub(super) mod export;
 pub(super) mod filter;
 pub(super) mod find;
+pub(super) mod locate;
 pub(super) mod measure;
 pub(super) mod open;
 pub(super) mod scan;
@@ -20,7 +23,8 @@ pub(super) enum Effect {
     Run(Box<dyn FnOnce(Sender<Event>) + Send>),
     Copy {
         text: String,
-        rows: usize,
+        /// `3 rows`
+        what: String,
     },
     Redraw,
     Suspend,

@@ -9,15 +9,16 @@ use crate::align::{Alignment, Method};
 use crate::cancel::Cancel;
 use crate::catalog::{EntryId, Pair};
 use crate::config::Launch;
+use crate::isa::Language;
 use crate::render::{Listing, highlighted_source, plain_source};
-use crate::review::Review;
+use crate::review::Regions;
 use crate::tui::state::{
     Analysis, Code, Differences, Findings, Index, Side, SourceLines, SourceText, Subject, Subjects,
     View,
 };
-use crate::workspace::Effort;
-use crate::workspace::analysis::{Analyst, Rebuild};
+use crate::workspace::analysis::{self, Analyst, Rebuild};
 use crate::workspace::diff::{Build, Detail};
+use crate::workspace::{Definitions, Effort};
 
 /// Both sides of a subject. One that fails to load leaves its error in its pane.
 pub(crate) fn view(index: &Index, subject: Subject, unfolded: bool, cancel: &Cancel) -> View {
@@ -104,29 +105,70 @@ pub(crate) fn analysis(code: &Code) -> Arc<Analysis> {
         review.prepare();
         reviews.push(Arc::new(review));
     }
-    Arc::new(Analysis { reviews })
+    Arc::new(Analysis { regions: Regions::of(&reviews[0]), reviews })
+}
+
+/// What a job needs to go on with the analysis of a pane's function.
+pub(crate) struct Resumed {
+    code: Arc<Code>,
+    pair: Pair,
+    pub analysis: Arc<Analysis>,
+    pub alignment: Option<Arc<Alignment>>,
+}
+
+impl Resumed {
+    /// `None` until the pane has its analysis.
+    pub(crate) fn new(view: &View, side: Side) -> Option<Self> {
+        let pane = view.pane(side)?;
+        let (code, analysis) = (pane.whole.clone(), pane.analysis.get()?.clone());
+        let (catalog, id) = (&code.build.catalog, code.entries[0]);
+        let (pair, alignment) = match view.subject {
+            _ if code.listing.language() == Language::Ptx => (catalog.join(Some(id), None), None),
+            Subject::Pair(pair) => (pair, view.alignment_of(side).cloned()),
+            Subject::Comparison(_) => (catalog.pair_of(id), view.alignment_of(side).cloned()),
+        };
+        Some(Resumed { code, pair, analysis, alignment })
+    }
+
+    pub(crate) fn ask<T>(
+        &self,
+        cancel: &Cancel,
+        question: impl FnOnce(&analysis::Analysis) -> T,
+    ) -> T {
+        self.ask_of_launch(None, cancel, question)
+    }
+
+    fn ask_of_launch<T>(
+        &self,
+        launch: Option<&Launch>,
+        cancel: &Cancel,
+        question: impl FnOnce(&analysis::Analysis) -> T,
+    ) -> T {
+        let Build { workspace, catalog } = &self.code.build;
+        let analyst = Analyst::new(workspace, catalog, Rebuild::NEVER, cancel);
+        let analyst = analyst.launching(launch.unwrap_or(&workspace.settings().launch));
+        question(&analyst.resume(
+            self.pair,
+            self.analysis.reviews[0].clone(),
+            self.alignment.clone(),
+        ))
+    }
 }
 
 /// The findings and resources of the code in the right pane, by the alignment that is shown.
 pub(crate) fn findings(
-    code: &Code,
-    pair: Pair,
-    review: Arc<Review>,
-    alignment: Option<Arc<Alignment>>,
-    launch: Option<Launch>,
+    sass: &Resumed,
+    launch: Option<&Launch>,
     reporter: &Reporter<Arc<Findings>>,
 ) {
-    let Build { workspace, catalog } = &code.build;
-    let analyst = Analyst::new(workspace, catalog, Rebuild::NEVER, &reporter.cancel);
-    let analyst = analyst.launching(launch.as_ref().unwrap_or(&workspace.settings().launch));
-    let analysis = analyst.resume(pair, review, alignment);
-    if let Ok(found) = analysis.linked_findings() {
+    sass.ask_of_launch(launch, &reporter.cancel, |analysis| {
+        let Ok(found) = analysis.linked_findings() else { return };
         if let Some(memory) = &found.memory {
             // The drawing thread only looks them up.
             memory.descriptions();
         }
         reporter.send(Arc::new(Findings::new(found, analysis.usage(), analysis.residency())));
-    }
+    });
 }
 
 /// Sends what can be had at once, then an exact alignment if a rebuild gives one.
@@ -147,18 +189,28 @@ pub(crate) fn alignments(sass: &Code, pair: Pair, reporter: &Reporter<Arc<Alignm
     }
 }
 
-/// Sends a source file plain, and again once it is highlighted.
-pub(crate) fn source(code: &Code, path: &str, reporter: &Reporter<SourceText>) {
+/// Sends a source file plain and, if it is shown, again once it is highlighted.
+pub(crate) fn source(code: &Code, path: &str, is_shown: bool, reporter: &Reporter<SourceText>) {
     let file = match code.build.workspace.source_of(path, code.entry()) {
         Ok(file) => file,
         Err(error) => return reporter.send(Err(format!("{error:#}"))),
     };
-    let send = |lines| {
+    let definitions = Arc::new(Definitions::of(path, &file.text));
+    let send = |lines, is_highlighted| {
         let found_at = file.found_at.as_ref().map(|path| path.display().to_string());
         let is_newer_than_build = file.is_newer_than_build;
-        reporter.send(Ok(SourceLines { lines, found_at, is_newer_than_build }));
+        let definitions = definitions.clone();
+        reporter.send(Ok(SourceLines {
+            lines,
+            is_highlighted,
+            definitions,
+            found_at,
+            is_newer_than_build,
+        }));
     };
-    send(plain_source(&file.text));
-    let highlighted = highlighted_source(path, &file.text);
-    send(highlighted.take_while(|_| !reporter.cancel.is_cancelled()).collect());
+    send(plain_source(&file.text), false);
+    if is_shown {
+        let highlighted = highlighted_source(path, &file.text);
+        send(highlighted.take_while(|_| !reporter.cancel.is_cancelled()).collect(), true);
+    }
 }

@@ -57,6 +57,19 @@ macro_rules! actions {
 }
 
 actions! {
+    "Survey" {
+        Outline "outline" ["O"] "Outline, at the main loop"
+        Lines "lines" ["S"] "Source lines by their cost" => List(lists::lines::list)
+        Fold "fold" ["-"] "Fold this loop or region"
+        Open "open" ["+"] "Unfold it"
+        FoldAll "fold-all" ["Z"] "Fold or unfold all regions"
+    }
+    "Send" {
+        Select "select" ["V"] "Select rows; again: a loop"
+        Copy "copy" ["y"] "Copy row, or as Markdown"
+        Write "write" ["W"] "Write Markdown to a file"
+        CopyAll "copy-all" ["Y"] "Copy the pane"
+    }
     "Find" {
         Search "search" ["/"] "Search, by text or regex"
         NextMatch "next-match" ["n"] "Next match"
@@ -80,14 +93,14 @@ actions! {
     }
     "Review" {
         Explain "explain" ["i"] "Explain this instruction"
+        Details "details" ["I"] "The same, in full"
         Findings "findings" ["!"] "Findings: spills, slow paths" => List(lists::findings::list)
         Definitions "definitions" ["d"] "Where a value is defined"
             => List(lists::registers::definitions)
         Uses "uses" ["u"] "Where a value is used" => List(lists::registers::uses)
         Spill "spill" ["m"] "Between spill and reload" => List(lists::spills::list)
         Wait "wait" ["w"] "Between wait and its cause" => List(lists::waits::list)
-        Graph "graph" ["v"] "Control-flow view" => List(lists::graph::list)
-        Outline "outline" ["O"] "Occupancy, roles and loops" => List(lists::outline::list)
+        Graph "graph" ["v"] "Control flow at the cursor"
         Lanes "lanes" ["B"] "Lanes on banks or sectors" => List(lists::lanes::list)
         Launch "launch" ["="] "Set block, grid, arguments"
         Peak "peak" ["p"] "Peak of live registers"
@@ -103,7 +116,7 @@ actions! {
         Encoding "encoding" ["e"] "Encodings" => Column(&columns::encoding::COLUMN)
         Heat "heat" ["o"] "Next overlay column" => Column(&columns::overlay::COLUMN)
         Unfold "unfold" ["z"] "Directives and folded rows"
-        Arrange "arrange" ["|"] "Beside, stacked or one pane"
+        Arrange "arrange" ["|"] "Next arrangement of panes"
     }
     "Move" {
         Down "down" ["j", "Down"] "Down"
@@ -124,8 +137,6 @@ actions! {
     "Other" {
         Help "help" ["?", "F1"] "Help"
         Problems "problems" ["E"] "What could not be read"
-        Copy "copy" ["y"] "Copy the row"
-        CopyAll "copy-all" ["Y"] "Copy the pane"
         Reload "reload" ["R"] "Read the inputs again"
         Redraw "redraw" ["Ctrl-l"] "Redraw"
         Suspend "suspend" ["Ctrl-z"] "Suspend"

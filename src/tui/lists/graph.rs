@@ -17,7 +17,7 @@ const SUCCESSORS_WIDTH: usize = 14;
 pub(crate) fn list(app: &App) -> Outcome<Contents> {
     let (view, pane) = app.pane()?;
     let at = pane.instruction_near_cursor()?;
-    let (here, code, analysis) = (view.here(), pane.code.clone(), ready(&pane.analysis)?.clone());
+    let (here, code, analysis) = (view.here(), pane.whole.clone(), ready(&pane.analysis)?.clone());
     let make = move || {
         let review = &analysis.reviews[at.function as usize];
         Graph::new(&code.listing, at.function, review).rows(&here)

@@ -1,7 +1,7 @@
 //! The lanes of a warp, drawn on the banks or sectors that the cursor's instruction touches.
 
 use super::Contents;
-use crate::render::{InstructionRef, Line, Role, memory};
+use crate::render::{InstructionRef, Line, Role, launch, memory};
 use crate::review::memory::{Access, Memory};
 use crate::tui::keys::Action;
 use crate::tui::state::{App, MenuKind, MenuRow, RowRef, Side};
@@ -19,8 +19,23 @@ pub(crate) fn list(app: &App) -> Outcome<Contents> {
         _ => return overview(app, all),
     };
     let mut rows = Vec::new();
-    for line in memory::lines(all, index) {
-        for part in line.wrap(usize::from(app.screen.width).saturating_sub(4).max(20)) {
+    let mut lines = Vec::new();
+    for traffic in view.all_traffic(index) {
+        lines.push(Line::of(Role::Title, "measured ").then(&launch::traffic(traffic)));
+    }
+    let is_measured = !lines.is_empty();
+    for (number, line) in memory::lines(all, index).into_iter().enumerate() {
+        let lead = if number == 0 { "from the code, and drawn below: " } else { "" };
+        lines.push(if is_measured {
+            Line::of(Role::Faint, format!("{lead}{}", line.text()))
+        } else {
+            line
+        });
+    }
+    for line in lines {
+        for part in
+            view.with_names(&line).wrap(usize::from(app.screen.width).saturating_sub(4).max(20))
+        {
             rows.push(MenuRow::Text(part, None));
         }
     }
@@ -38,7 +53,10 @@ pub(crate) fn list(app: &App) -> Outcome<Contents> {
 fn overview(app: &App, all: &Memory) -> Outcome<Contents> {
     let view = app.view()?;
     let listing = view.pane(Side::Right).ok_or("Memory access needs SASS")?.listing();
-    let excess = |access: &Access| access.figures().map_or(0.0, |it| it.excess());
+    let excess = |access: &Access| match view.traffic(access) {
+        Some(measured) => measured.transactions / measured.ideal,
+        None => access.figures().map_or(0.0, |it| it.excess()),
+    };
     let mut accesses = Vec::from_iter(&all.accesses);
     if accesses.is_empty() {
         return Ok(Contents::Message(
@@ -52,7 +70,10 @@ fn overview(app: &App, all: &Memory) -> Outcome<Contents> {
         let (function, instruction) = listing.get(at);
         let line = Line::of(Role::Faint, listing.address(at))
             .with(Role::Memory, format!("  {:<7}", function.base(instruction)))
-            .then(&memory::summary(all, access));
+            .then(&view.with_names(&memory::after_measured(
+                memory::summary(all, access),
+                view.traffic(access),
+            )));
         let place = view.place(Side::Right, RowRef::Instruction(at));
         rows.push(MenuRow::Text(line, Some(place)));
     }

@@ -7,6 +7,7 @@ pub(super) mod findings;
 pub(super) mod graph;
 pub(super) mod hottest;
 pub(super) mod lanes;
+pub(super) mod lines;
 pub(super) mod outline;
 pub(super) mod references;
 pub(super) mod registers;

@@ -1,59 +1,60 @@
-//! What bounds the kernel: its occupancy, the roles of its warps, and its loops by their work.
+//! The outline: a function's regions, then its arguments and its occupancy.
 
-use super::Contents;
-use crate::isa::Language;
-use crate::render::{InstructionRef, Line, Listing, Role, Table, TableColumn, counted};
-use crate::review::Review;
-use crate::tui::state::{App, Findings, MenuKind, MenuRow, Place, RowRef, Side, Subject};
-use crate::tui::update::{Outcome, ready};
+use crate::render::{Line, Role};
+use crate::tui::state::{App, MenuRow, Mode, Pane, Side, View};
 
-pub(crate) fn list(app: &App) -> Outcome<Contents> {
-    let view = app.view()?;
-    let sass = view.pane(Side::Right).filter(|pane| pane.listing().language() == Language::Sass);
-    let pane = sass.ok_or("Occupancy and pipes need SASS")?;
-    let (code, analysis) = (pane.code.clone(), ready(&pane.analysis)?.clone());
-    let (subject, findings) = (view.subject, ready(&view.findings)?.clone());
-    let make = move || rows(subject, &code.listing, &analysis.reviews[0], &findings);
-    Ok(Contents::made_by("Occupancy, warp roles, and loops by their work", MenuKind::Places, make))
-}
+/// A function that opens with more regions than this shows only the first.
+const MOST_INTRODUCED: usize = 200;
+/// And of the code around its inner loops, only what is more than one such part of it.
+const PARTS_OF_A_FUNCTION: usize = 6;
 
-fn rows(subject: Subject, sass: &Listing, review: &Review, findings: &Findings) -> Vec<MenuRow> {
-    let table = Table::new([
-        TableColumn::left("what", 9),
-        TableColumn::left("offset", 4).after(1),
-        TableColumn::left("text", 0).after(1),
-    ]);
-    let row = |label: &str, first: Option<usize>, text: Line| {
-        let at = first.map(InstructionRef::main);
-        let address = at.map(|at| sass.address(at)).unwrap_or_default();
-        let line =
-            table.row([Line::of(Role::Control, label), Line::of(Role::Faint, address), text]);
-        MenuRow::Text(line, at.map(|at| Place::new(subject, Side::Right, RowRef::Instruction(at))))
-    };
-    let occupancy = match &findings.residency {
-        Ok(residency) => Line::of(Role::Plain, residency),
-        Err(reason) => Line::of(Role::Faint, format!("not known: {reason}")),
-    };
-    let mut rows = vec![row("occupancy", None, occupancy)];
-    for role in review.roles() {
-        rows.push(row("warps", Some(role.first), Line::of(Role::Plain, role)));
-    }
-    let mut spins = 0;
-    for index in review.ranked_loops() {
-        let (outline, trip) = (&review.loops()[index], &review.trips()[index]);
-        if trip.is_spin {
-            spins += 1;
-            continue;
+/// The outline that a function opens with is not `is_in_full`: the header has the occupancy.
+pub(crate) fn rows(view: &View, side: Side, is_in_full: bool) -> Vec<MenuRow> {
+    let (Some(pane), mut rows) = (view.pane(side), Vec::new()) else { return Vec::new() };
+    let large = pane.listing().main().instructions.len() / PARTS_OF_A_FUNCTION;
+    for (index, region) in pane.regions().iter().flat_map(|it| &it.all).enumerate() {
+        let is_detail = region.is_filling() && region.depth > 0 && region.instructions < large;
+        if region.is_notable() && (is_in_full || !is_detail && rows.len() < MOST_INTRODUCED) {
+            rows.push(MenuRow::Region(side, index));
         }
-        let mut text = Line::of(Role::Plain, counted(outline.mix.total() as usize, "instruction"));
-        if let Some(role) = review.role_at(outline.first) {
-            text.join(&Line::of(Role::Accent, role.duties.names().join(" and ")));
-        }
-        text.join(&Line::of(Role::Plain, trip.summary()));
-        rows.push(row(&format!("loop {}", outline.depth), Some(outline.first), text));
     }
-    if spins > 0 {
-        rows.push(row("", None, Line::of(Role::Faint, counted(spins, "spin-wait"))));
+    let mut fact = |name: &str, text: Line| {
+        rows.push(MenuRow::Text(Line::of(Role::Faint, format!("{name:<10} ")).then(&text), None));
+    };
+    let mut arguments = Line::default();
+    for (number, name) in view.digest.get().iter().flat_map(|digest| digest.arguments.known()) {
+        arguments.push(
+            Role::Faint,
+            &format!("{}{number} ", if arguments.is_empty() { "" } else { "  " }),
+        );
+        arguments.push(Role::Plain, name);
+    }
+    if !arguments.is_empty() {
+        fact("arguments", arguments);
+    }
+    match view.findings.get().map(|findings| &findings.residency) {
+        _ if side == Side::Left || !is_in_full => {}
+        Some(Ok(residency)) => fact("occupancy", Line::of(Role::Plain, residency)),
+        Some(Err(why)) => fact("occupancy", Line::of(Role::Faint, format!("not known: {why}"))),
+        None => {}
     }
     rows
+}
+
+/// The row of a region, or else of the last one before it.
+pub(crate) fn row_of(rows: &[MenuRow], region: Option<usize>) -> usize {
+    let is_at_most =
+        |row: &MenuRow| matches!(row, &MenuRow::Region(_, each) if Some(each) <= region);
+    rows.partition_point(is_at_most).saturating_sub(1)
+}
+
+/// The rows that stand under a function when it opens. One without loops or roles needs none.
+pub(crate) fn introduction(app: &App) -> Vec<MenuRow> {
+    if let (true, Mode::Browse, Some(view)) = (app.introduces, &app.mode, &app.view)
+        && let Some(regions) = view.pane(view.main_side()).and_then(Pane::regions)
+        && regions.all.len() > 1
+    {
+        return rows(view, view.main_side(), false);
+    }
+    Vec::new()
 }

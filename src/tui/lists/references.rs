@@ -13,9 +13,9 @@ use crate::workspace::diff::Build;
 
 pub(crate) fn list(app: &App) -> Outcome<Contents> {
     let (view, pane) = app.pane()?;
-    let (listing, at) = (pane.listing(), pane.instruction_near_cursor()?);
+    let (listing, at) = (&pane.whole.listing, pane.instruction_near_cursor()?);
     let (function, _) = listing.get(at);
-    let references_to = |at: InstructionRef| pane.code.arrows.references_to(listing.index_of(at));
+    let references_to = |at: InstructionRef| pane.whole.arrows.references_to(listing.index_of(at));
     // In a listing with absolute addresses, another function may jump to any instruction.
     let has_addresses = function.entry_address.is_some();
     let cfg = &ready(&pane.analysis)?.reviews[at.function as usize].flow().cfg;

@@ -1,14 +1,19 @@
 //! All that the explorer knows. `update` changes it and `draw` only reads it.
 
 mod differences;
+mod digest;
+mod figures;
 mod index;
 mod layout;
+mod link;
 mod memory;
 mod mode;
 mod options;
+mod pane;
 mod picker;
 mod place;
 mod profile;
+mod selection;
 mod source;
 mod view;
 mod viewport;
@@ -19,24 +24,28 @@ use std::time::Instant;
 
 use crossterm::event::KeyEvent;
 pub(super) use differences::Differences;
+pub(super) use digest::{Costs, Digest, LineWork, RegionFacts};
+pub(super) use figures::{Figures, Reload};
 pub(super) use index::{Index, Progress, Subject, Subjects, unscanned};
 pub(super) use layout::{Areas, Arrangement, Focus, Needs, THREE_PANES, inside};
 pub(super) use mode::{Hit, Menu, MenuKind, MenuRow, Mode, Page, Prompt, PromptKind};
 pub(super) use options::Options;
+pub(super) use pane::{Analysis, Code, HighlightedRegister, Pane};
 pub(super) use picker::{Order, Picker};
 pub(super) use place::{Place, RowRef, Side};
 pub(super) use profile::ViewProfile;
 use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
+pub(super) use selection::{Extent, Selection};
 pub(super) use source::{SourceLines, SourcePane, SourceText};
-pub(super) use view::{
-    Analysis, Code, Findings, HighlightedRegister, Matches, Measurements, Pane, View,
-};
+pub(super) use view::{Findings, Matches, Measurements, View};
 pub(super) use viewport::Viewport;
 
+use super::jobs::export::Export;
 use super::jobs::filter::PickerCache;
 use super::jobs::{AsyncValue, Effects, Task};
 use super::keys::Keymap;
+use crate::catalog::Location;
 use crate::render::{Line, counted};
 use crate::review::overlay::Overlay;
 use crate::search::{Pattern, Query};
@@ -71,12 +80,14 @@ pub(super) struct Entered {
     pub searches: Vec<String>,
     places: Vec<String>,
     launches: Vec<String>,
+    files: Vec<String>,
 }
 
 impl Entered {
     pub(super) fn at(&mut self, prompt: PromptKind) -> &mut Vec<String> {
         match prompt {
             PromptKind::GoTo => &mut self.places,
+            PromptKind::Write => &mut self.files,
             PromptKind::Launch => &mut self.launches,
             PromptKind::Search | PromptKind::SearchAll => &mut self.searches,
         }
@@ -106,6 +117,14 @@ pub(super) struct App {
     /// Views that were left, newest last, so that going back is instant.
     pub recent: Vec<View>,
     pub opening: Option<Opening>,
+    /// The place that `--at` names, until it is looked for, and then the search for it.
+    pub start_at: Option<Location>,
+    pub locating: Option<Task<Place>>,
+    /// The outline stands under a function that has just been opened, until work on it begins.
+    pub introduces: bool,
+    pub last_reload: Option<Reload>,
+    /// The Markdown of a selection, as it is being made.
+    pub exporting: Option<Task<Export>>,
     pub history: History,
     pub search: Search,
     pub entered: Entered,
@@ -141,6 +160,11 @@ impl App {
             view: None,
             recent: Vec::new(),
             opening: None,
+            start_at: None,
+            locating: None,
+            introduces: false,
+            last_reload: None,
+            exporting: None,
             history: History::default(),
             search: Search::default(),
             entered: Entered::default(),
@@ -158,7 +182,9 @@ impl App {
     /// Whether what the user last asked for is still to come.
     pub(super) fn is_waiting(&self) -> bool {
         let is_picking = matches!(&self.mode, Mode::Picker(it) if it.is_provisional || it.is_stale);
-        self.opening.is_some() || !self.typed_ahead.is_empty() || is_picking
+        let is_working =
+            self.opening.is_some() || self.locating.is_some() || self.exporting.is_some();
+        is_working || !self.typed_ahead.is_empty() || is_picking
     }
 
     pub(super) fn overlay(&self) -> Option<&Arc<Overlay>> {
@@ -208,6 +234,24 @@ impl App {
                 && self.view.as_ref().is_some_and(|view| view.source.file.is_some())
                 && self.sources.values().any(is_read)
         })
+    }
+
+    /// How the panes are arranged. Rows do not face each other unasked where the links are in doubt.
+    pub(super) fn arrangement(&self) -> Arrangement {
+        let view = self.view.as_ref();
+        let has_failed = |view: &View| view.alignment.is_final() && view.alignment.get().is_none();
+        let can_face = view.is_some_and(|view| view.is_alignable() && !has_failed(view));
+        let is_in_doubt = view.is_some_and(|view| {
+            matches!(view.subject, Subject::Pair(pair) if pair.ptx_is_newer)
+                || view.alignment.get().is_some_and(|alignment| alignment.mismatch)
+        });
+        match self.options.arrangement {
+            Some(Arrangement::Facing) | None if !can_face => {
+                Arrangement::fitting(self.screen, false)
+            }
+            Some(chosen) => chosen,
+            None => Arrangement::fitting(self.screen, !is_in_doubt),
+        }
     }
 
     /// The pattern whose matches are marked.

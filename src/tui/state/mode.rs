@@ -24,6 +24,8 @@ pub(crate) enum PromptKind {
     SearchAll,
     GoTo,
     Launch,
+    /// For the name of a file.
+    Write,
 }
 
 impl PromptKind {
@@ -48,6 +50,8 @@ pub(crate) enum MenuRow {
     /// With a place to go to, unless it is a remark.
     Text(Line, Option<Place>),
     Hit(Hit),
+    /// A region of a pane's function. Drawn only when on screen.
+    Region(Side, usize),
 }
 
 impl MenuRow {
@@ -67,6 +71,10 @@ pub(crate) struct Hit {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MenuKind {
     Places,
+    /// The regions of a pane's function.
+    Outline(Side),
+    /// Source lines. It brings the source pane with it.
+    Lines,
     /// It opens on the block that holds the cursor.
     Graph,
     /// The next and previous match go on through it after it has closed.

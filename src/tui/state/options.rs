@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::{Arrangement, Order};
-use crate::config::Launch;
+use crate::config::{Config, Launch};
 use crate::tui::columns;
 use crate::tui::keys::Action;
 
@@ -14,6 +14,8 @@ pub(crate) struct Options {
     /// Which of the overlay's columns is shown; any past the last is none.
     pub overlay_column: usize,
     pub unfolded: bool,
+    /// The cursor's instruction is explained under the panes.
+    pub explains: bool,
     /// What was typed at the prompt, in place of the launch of the options.
     pub launch: Option<Launch>,
     /// What the picker was last sorted by.
@@ -25,10 +27,17 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    /// From the config file's `columns`, if it has that setting.
-    pub(crate) fn with_columns(names: Option<&[String]>) -> Result<Self> {
-        let Some(names) = names else { return Ok(Options::default()) };
-        let mut options = Options { source: Some(false), ..Options::default() };
+    pub(crate) fn of(config: &Config) -> Result<Self> {
+        let mut options = Options::default();
+        if let Some(name) = &config.arrangement {
+            let Some(found) = Arrangement::ALL.into_iter().find(|it| it.name() == name) else {
+                let known = Arrangement::ALL.map(Arrangement::name).join(", ");
+                bail!("arrangement: no {name:?}; there are {known}");
+            };
+            options.arrangement = Some(found);
+        }
+        let Some(names) = &config.columns else { return Ok(options) };
+        options.source = Some(false);
         for name in names {
             if name == "source" {
                 options.source = Some(true);

@@ -5,9 +5,10 @@ use crate::isa::Language;
 use crate::render::{InstructionRef, Item, Listing};
 
 /// One of the two code panes: PTX and SASS, or old and new.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Side {
     Left,
+    #[default]
     Right,
 }
 
@@ -35,6 +36,8 @@ pub(crate) enum RowRef {
     /// Wherever the view was left.
     Unchanged,
     Instruction(InstructionRef),
+    /// The row of a PTX instruction that faces one of its SASS instructions.
+    Repeat(InstructionRef, u32),
     Row {
         function: u32,
         row: u32,
@@ -54,6 +57,7 @@ impl RowRef {
     pub(crate) fn of(listing: &Listing, index: usize) -> RowRef {
         match listing.items()[index] {
             Item::Row { function, row } => RowRef::Row { function, row },
+            Item::Repeat { at, nth } => RowRef::Repeat(at, nth),
             _ => RowRef::NearestText { text: listing.text(index).to_owned(), near: index },
         }
     }
@@ -72,6 +76,12 @@ impl RowRef {
                 let function = listing.functions.get(at.function as usize)?;
                 let row = function.instructions.get(at.index())?.row;
                 Some(listing.index_of_row(at.function, row as usize))
+            }
+            &RowRef::Repeat(at, nth) => {
+                let first = RowRef::Instruction(at).find(listing)?;
+                let is_there =
+                    listing.items().get(first + nth as usize) == Some(&Item::Repeat { at, nth });
+                Some(if is_there { first + nth as usize } else { first })
             }
             RowRef::Row { function, row } => Some(listing.index_of_row(*function, *row as usize)),
             RowRef::Offset(offset) => {

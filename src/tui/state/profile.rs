@@ -21,6 +21,8 @@ pub(crate) struct ViewProfile {
     pub sass: Profile,
     /// The samples that shares are taken of.
     pub whole: u64,
+    /// Whether wavefronts or sectors were measured.
+    pub has_traffic: bool,
     ptx: BTreeMap<InstructionRef, PtxProfile>,
     /// A line also has the samples of all that is inlined into it.
     lines: FxHashMap<SourceLocation, Samples>,
@@ -52,7 +54,8 @@ impl ViewProfile {
                 }
             }
         }
-        ViewProfile { sass, whole, ptx, lines }
+        let has_traffic = sass.instructions.iter().any(|each| !each.traffic.is_empty());
+        ViewProfile { sass, whole, has_traffic, ptx, lines }
     }
 
     pub(crate) fn charged(&self, side: Side, at: InstructionRef) -> Option<&Samples> {

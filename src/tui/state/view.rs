@@ -1,46 +1,23 @@
 //! One subject on the screen: its panes, and how their rows belong together.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{Differences, Focus, Place, RowRef, Side, SourcePane, Subject, ViewProfile, Viewport};
+use super::{
+    Code, Differences, Digest, Focus, Pane, Place, RowRef, Selection, Side, SourcePane, Subject,
+    ViewProfile,
+};
 use crate::align::Alignment;
-use crate::catalog::{Entry, EntryId};
+use crate::catalog::Entry;
 use crate::isa::{Function, Language, SourceLocation};
-use crate::render::{Arrows, InstructionRef, Item, Listing, links};
+use crate::render::{InstructionRef, Item};
 use crate::review::overlay::{Column, Heat};
-use crate::review::{self, Finding, Mention, Review, Usage};
+use crate::review::{self, Finding, Usage};
 use crate::tui::jobs::{AsyncValue, Task};
 use crate::workspace::analysis::Residency;
-use crate::workspace::diff::Build;
-
-/// What a code pane shows.
-pub(crate) struct Code {
-    pub build: Build,
-    /// One for each function of the listing.
-    pub entries: Vec<EntryId>,
-    pub listing: Listing,
-    pub arrows: Arrows,
-    pub differences: Option<Arc<Differences>>,
-}
-
-impl Code {
-    pub(crate) fn new(build: Build, entries: Vec<EntryId>, listing: Listing) -> Self {
-        Code { build, entries, arrows: Arrows::of(&listing), listing, differences: None }
-    }
-
-    pub(crate) fn entry(&self) -> &Entry {
-        self.build.catalog.entry(self.entries[0])
-    }
-}
-
-/// What is worked out about a pane's functions after it is shown.
-pub(crate) struct Analysis {
-    /// One for each function of the listing.
-    pub reviews: Vec<Arc<Review>>,
-}
 
 /// What the analysis of the SASS says of it and of all that it calls.
 pub(crate) struct Findings {
@@ -83,7 +60,7 @@ pub(crate) struct Measurements {
     pub column: usize,
     /// For each side, the instructions that have a value in that column, the greatest first.
     pub hottest: [Vec<(InstructionRef, f64)>; 2],
-    pub profile: Option<ViewProfile>,
+    pub profile: Option<Arc<ViewProfile>>,
     /// The column is the profile's samples, shown with each wait charged to its cause.
     pub is_charged: bool,
 }
@@ -96,76 +73,11 @@ impl Measurements {
 
     /// The profile, if its samples are what is shown.
     pub(crate) fn charged(&self) -> Option<&ViewProfile> {
-        if self.is_charged { self.profile.as_ref() } else { None }
+        if self.is_charged { self.profile.as_deref() } else { None }
     }
 
     pub(crate) fn value(&self, side: Side, at: InstructionRef, column: usize) -> Option<f64> {
         self.heat.of(side.language(), at.function as usize).get(at.index(), column)
-    }
-}
-
-/// The register that is highlighted, and the instruction on which it was chosen.
-#[derive(Clone, Copy)]
-pub(crate) struct HighlightedRegister {
-    pub at: InstructionRef,
-    pub mention: Mention,
-}
-
-pub(crate) struct Pane {
-    pub code: Arc<Code>,
-    pub viewport: Viewport,
-    /// The items that belong with the cursor, in order.
-    pub related: Vec<usize>,
-    pub highlighted: Option<HighlightedRegister>,
-    pub analysis: AsyncValue<Arc<Analysis>>,
-    /// In a diff, where the PTX has no pane: what this side's SASS came from.
-    pub origins: AsyncValue<Arc<Alignment>>,
-}
-
-impl Pane {
-    pub(crate) fn listing(&self) -> &Listing {
-        &self.code.listing
-    }
-
-    pub(crate) fn rows(&self) -> usize {
-        self.listing().items().len()
-    }
-
-    /// The instruction under the cursor.
-    pub(crate) fn instruction(&self) -> Option<InstructionRef> {
-        self.listing().instruction(self.viewport.cursor)
-    }
-
-    /// The instruction under the cursor or, on a label or a comment, the next one.
-    pub(crate) fn instruction_near_cursor(&self) -> Result<InstructionRef, &'static str> {
-        self.listing().instruction_near(self.viewport.cursor).ok_or("There is no code here")
-    }
-
-    /// The highlighted register, if it was chosen on this instruction.
-    pub(crate) fn highlighted_on(&self, at: InstructionRef) -> Option<Mention> {
-        match self.highlighted {
-            Some(register) if register.at == at => Some(register.mention),
-            _ => None,
-        }
-    }
-
-    /// Every instruction that the pane shows, from the top.
-    pub(crate) fn instructions(&self) -> impl Iterator<Item = InstructionRef> {
-        (0..self.rows()).filter_map(|index| self.listing().instruction(index))
-    }
-
-    fn relate(&mut self, instructions: impl IntoIterator<Item = InstructionRef>) {
-        self.related = instructions.into_iter().map(|at| self.code.listing.index_of(at)).collect();
-        self.related.sort_unstable();
-        self.related.dedup();
-    }
-
-    /// Puts a related row `level` rows down, unless there is none.
-    fn level_with(&mut self, level: isize) {
-        let kept = self.related.iter().find(|&&index| index == self.viewport.cursor);
-        if let Some(&cursor) = kept.or(self.related.first()) {
-            self.viewport.place(cursor, level);
-        }
     }
 }
 
@@ -181,6 +93,9 @@ pub(crate) struct View {
     pub in_source: bool,
     pub source: SourcePane,
     pub unfolded: bool,
+    /// One code pane is in its own order, and the other shows the counterpart of each of its rows.
+    pub is_facing: bool,
+    pub selection: Option<Selection>,
     /// The panes' code with other rows folded.
     pub relisting: Option<Task<[Option<Arc<Code>>; 2]>>,
     /// A place in a fold, to be shown once that has opened.
@@ -190,6 +105,7 @@ pub(crate) struct View {
     pub alignment: AsyncValue<Arc<Alignment>>,
     pub findings: AsyncValue<Arc<Findings>>,
     pub measurements: AsyncValue<Measurements>,
+    pub digest: AsyncValue<Arc<Digest>>,
     pub matches: AsyncValue<[Matches; 2]>,
 }
 
@@ -204,19 +120,7 @@ impl View {
             Some(Err(error)) => Some(format!("{error:#}")),
             _ => None,
         });
-        let panes = sides.map(|side| {
-            let code = side?.ok()?;
-            let first_change = code.differences.as_ref().and_then(|it| it.starts.first().copied());
-            let viewport = Viewport { cursor: first_change.unwrap_or(0), ..Viewport::default() };
-            Some(Pane {
-                code,
-                viewport,
-                related: Vec::new(),
-                highlighted: None,
-                analysis: AsyncValue::default(),
-                origins: AsyncValue::default(),
-            })
-        });
+        let panes = sides.map(|side| Some(Pane::new(side?.ok()?)));
         View {
             subject,
             entry,
@@ -226,6 +130,9 @@ impl View {
             in_source: false,
             source: SourcePane::default(),
             unfolded,
+            is_facing: false,
+            selection: None,
+            digest: AsyncValue::default(),
             relisting: None,
             awaited: None,
             start: None,
@@ -261,7 +168,7 @@ impl View {
     }
 
     pub(crate) fn profile(&self) -> Option<&ViewProfile> {
-        self.measurements.get()?.profile.as_ref()
+        self.measurements.get()?.profile.as_deref()
     }
 
     /// In a profile, the finding whose instruction has the most samples, if it has any.
@@ -283,15 +190,6 @@ impl View {
             return None;
         }
         Some(self.pane(Side::Left)?.listing().main())
-    }
-
-    /// The PTX instruction that the SASS under the cursor came from.
-    pub(crate) fn ptx_of_cursor(&self) -> Option<InstructionRef> {
-        if self.side != Side::Right {
-            return None;
-        }
-        let (alignment, at) = (self.alignment.get()?, self.active()?.instruction()?);
-        links::counterparts(alignment, Language::Sass, at).first().copied()
     }
 
     /// Whether there is PTX and SASS, and so an alignment to expect.
@@ -327,24 +225,38 @@ impl View {
     }
 
     pub(crate) fn here(&self) -> Place {
-        let row_ref = self.active().map(|pane| RowRef::of(pane.listing(), pane.viewport.cursor));
+        let row_ref = self.active().map(|pane| match pane.instruction_near_cursor() {
+            Ok(at) if pane.folded_at_cursor().is_some() => RowRef::Instruction(at),
+            _ => RowRef::of(pane.listing(), pane.viewport.cursor),
+        });
         let level = self.active().map(|pane| pane.viewport.level());
         Place { level, ..self.place(self.side, row_ref.unwrap_or(RowRef::Unchanged)) }
     }
 
     /// Moves to a place in this view.
     pub(crate) fn show(&mut self, place: &Place) {
+        let is_exact =
+            !matches!(place.row_ref, RowRef::NearestText { .. }) && place.level.is_none();
+        while is_exact
+            && let Some(pane) = self.pane_mut(place.side)
+            && let Some(index) = place.row_ref.find(pane.listing())
+            && let Item::Region(region) = pane.listing().items()[index]
+        {
+            pane.folded.retain(|&each| each != region);
+            self.reshape(place.side);
+        }
         if let Some(pane) = self.pane_mut(place.side) {
             let (found, rows) = (place.row_ref.find(pane.listing()), pane.rows());
             match (found, place.level) {
-                (Some(index), Some(level)) => pane.viewport.place(index, level),
+                (Some(index), Some(level)) => {
+                    pane.viewport.place(index, level);
+                    pane.viewport.fill(rows);
+                }
                 (Some(index), None) => pane.viewport.jump_to(index, rows),
                 (None, _) => {}
             }
             let is_folded =
                 found.is_some_and(|it| matches!(pane.listing().items()[it], Item::Fold(1.., _)));
-            let is_exact =
-                !matches!(place.row_ref, RowRef::NearestText { .. }) && place.level.is_none();
             self.awaited = if is_folded && is_exact { Some(place.clone()) } else { None };
             if found.is_some() {
                 self.set_focus(Focus::Code(place.side));
@@ -353,93 +265,47 @@ impl View {
         self.link();
     }
 
+    /// Lists a pane's rows again, after its folds or what faces it have changed.
+    pub(crate) fn reshape(&mut self, side: Side) {
+        let facing = if self.is_facing && side == Side::Left { self.alignment.get() } else { None };
+        if let Some(pane) = &mut self.panes[side as usize] {
+            pane.reshape(facing.map(Arc::as_ref));
+            self.matches = AsyncValue::default();
+        }
+    }
+
+    /// The side of the SASS or, without any, of the PTX.
+    pub(crate) fn main_side(&self) -> Side {
+        if self.pane(Side::Right).is_some() { Side::Right } else { Side::Left }
+    }
+
     /// The inline chain of an instruction, innermost first.
-    pub(crate) fn sources(&self, side: Side, at: InstructionRef) -> &[SourceLocation] {
-        let Some(pane) = self.pane(side) else { return &[] };
+    pub(crate) fn sources(&self, side: Side, at: InstructionRef) -> Cow<'_, [SourceLocation]> {
+        let Some(pane) = self.pane(side) else { return Cow::default() };
+        // The costs give a slow path, which has no line of its own, that of its caller.
+        if side == self.costed_side()
+            && at.function == 0
+            && let Some(costs) = self.costs(side)
+        {
+            return costs.inlining.chain(at.index()).cloned().collect();
+        }
         let (function, instruction) = pane.listing().get(at);
-        if side == Side::Left
-            && let Some(alignment) = self.alignment.get()
-            && let Some(sass) = self.pane(Side::Right)
-        {
-            let sass = &sass.listing().functions[0];
-            return alignment.ptx_sources(sass, at.function, at.instruction);
-        }
-        match pane.origins.get().or(self.alignment.get()) {
-            Some(alignment) => alignment.sources(function, at.index()),
-            None => function.sources(instruction),
-        }
+        Cow::Borrowed(match (self.alignment_of(side), self.pane(Side::Right)) {
+            (Some(alignment), Some(sass)) if function.language == Language::Ptx => {
+                alignment.ptx_sources(sass.listing().main(), at.function, at.instruction)
+            }
+            (Some(alignment), _) => alignment.sources(function, at.index()),
+            (None, _) => function.sources(instruction),
+        })
     }
 
-    /// Finds what belongs with the focused cursor, and scrolls the other panes to it.
-    pub(crate) fn link(&mut self) {
-        if self.in_source {
-            return self.link_to_source();
-        }
-        let Some(pane) = self.active() else { return };
-        let (side, at, viewport) = (self.side, pane.instruction(), pane.viewport);
-        let level = viewport.level();
-        let language = pane.listing().language();
-        let (mut own, mut others) = (Vec::new(), Vec::new());
-        if let Some((alignment, at)) = self.alignment.get().zip(at) {
-            others = links::counterparts(alignment, language, at);
-            if side == Side::Right
-                && let Some(&ptx) = others.first()
-            {
-                own = links::counterparts(alignment, Language::Ptx, ptx);
-            }
-        }
-        if let Some(pane) = self.pane_mut(side) {
-            pane.relate(own);
-        }
-        if let Some(other) = self.pane_mut(side.other()) {
-            other.relate(others);
-            other.level_with(level);
-            if other.code.differences.is_some() {
-                other.viewport = Viewport { height: other.viewport.height, ..viewport };
-                other.related = vec![viewport.cursor];
-            }
-        }
-        let level = level - self.scroll_past_blank_rows();
-        let chain = at.map_or(Vec::new(), |at| self.sources(side, at).to_vec());
-        // A prologue has no source, and the pane should not spring open after it.
-        if self.source.file.is_none()
-            && let Some(first) = self.first_source().cloned()
-        {
-            self.source.follow(vec![first], level);
-        }
-        self.source.follow(chain, level);
-    }
-
-    fn first_source(&self) -> Option<&SourceLocation> {
-        self.panes.iter().flatten().find_map(|pane| pane.listing().main().sources.first())
+    /// The view's own or, in a diff, that of one side with its PTX.
+    pub(crate) fn alignment_of(&self, side: Side) -> Option<&Arc<Alignment>> {
+        self.pane(side)?.origins.get().or(self.alignment.get())
     }
 
     /// The code of each pane, for a job to take with it.
     pub(crate) fn codes(&self) -> [Option<Arc<Code>>; 2] {
         self.panes.each_ref().map(|pane| Some(pane.as_ref()?.code.clone()))
-    }
-
-    /// Scrolls away the blank rows that every pane starts with, and says how many there were.
-    fn scroll_past_blank_rows(&mut self) -> isize {
-        let blank =
-            self.panes.iter().flatten().map(|pane| -pane.viewport.top).min().unwrap_or(0).max(0);
-        for pane in self.panes.iter_mut().flatten() {
-            pane.viewport.top += blank;
-        }
-        blank
-    }
-
-    fn link_to_source(&mut self) {
-        let Some(here) = self.source.location() else { return };
-        for side in Side::BOTH {
-            let Some(pane) = self.pane(side) else { continue };
-            let related: Vec<_> =
-                pane.instructions().filter(|&at| self.sources(side, at).contains(&here)).collect();
-            let level = self.source.viewport.level();
-            if let Some(pane) = self.pane_mut(side) {
-                pane.relate(related);
-                pane.level_with(level);
-            }
-        }
     }
 }

@@ -33,6 +33,16 @@ impl Viewport {
         self.top = cursor as isize - level.clamp(0, self.height.saturating_sub(1) as isize);
     }
 
+    /// Puts the cursor on a row, and that in the upper middle.
+    pub(crate) fn recentre(&mut self, cursor: usize) {
+        self.place(cursor, (self.height / 3).min(cursor) as isize);
+    }
+
+    /// Scrolls back where the list ends above the bottom of the pane.
+    pub(crate) fn fill(&mut self, rows: usize) {
+        self.top = self.top.min(rows.saturating_sub(self.height) as isize);
+    }
+
     /// Says whether the height has changed. A hidden pane keeps the one that it had.
     pub(crate) fn resize(&mut self, height: usize) -> bool {
         let is_changed = height > 0 && height != self.height;

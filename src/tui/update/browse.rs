@@ -1,13 +1,22 @@
 //! What each action does while the panes have the keys.
 
 use super::{Outcome, Refusal, cycle};
-use crate::render::Line;
+use crate::render::{Line, counted};
 use crate::tui::columns;
 use crate::tui::jobs::Effect;
 use crate::tui::keys::{Action, Purpose};
-use crate::tui::state::{App, Arrangement, Focus, PromptKind, Side, Viewport};
+use crate::tui::state::{App, Arrangement, Focus, PromptKind, Side, View, Viewport};
 
 const SCROLL_STEP: isize = 8;
+
+/// Whether an action leaves the outline that a function opens with.
+fn only_looks(action: Action) -> bool {
+    use Action::*;
+    let is_column = matches!(action.purpose(), Some(Purpose::Column(_)));
+    let moves = [Down, Up, PageDown, PageUp, HalfDown, HalfUp, Top, Bottom, Left, Right];
+    let others = [ScrollLeft, ScrollRight, NextPane, PreviousPane, Help, Problems, Reload];
+    is_column || moves.contains(&action) || others.contains(&action)
+}
 
 impl App {
     pub(super) fn browse(&mut self, action: Action) -> Outcome {
@@ -15,7 +24,22 @@ impl App {
         if self.view.as_ref().is_some_and(|view| view.relisting.is_some()) {
             return Err(Refusal::NotYet);
         }
+        let was_introducing = self.introduces;
+        self.introduces &= only_looks(action);
         match action {
+            Outline => self.outline_at_main_loop()?,
+            Graph => self.outline_at_cursor()?,
+            Fold => self.fold(None)?,
+            Open => self.unfold(None)?,
+            FoldAll => self.fold_all()?,
+            Select => self.select()?,
+            Write => self.ask_for_file()?,
+            Copy if self.view()?.selection.is_some() => self.export(None)?,
+            Back if self.view_mut()?.selection.take().is_some() => {}
+            // As any page does, the explanation closes before anything else happens.
+            Back | Quit if self.options.explains => self.options.explains = false,
+            Back if was_introducing && self.history.back.is_empty() => drop(self.back()),
+            Unfold if self.unfold_all() => {}
             Search => self.ask(PromptKind::Search),
             SearchAll => self.ask(PromptKind::SearchAll),
             GoTo => self.ask(PromptKind::GoTo),
@@ -32,7 +56,8 @@ impl App {
             Forward => self.go_forward()?,
             NextRelated => self.step_related(1)?,
             PreviousRelated => self.step_related(-1)?,
-            Explain => self.explain()?,
+            Explain => self.options.explains = !self.options.explains,
+            Details => self.details()?,
             Launch => self.ask_for_launch()?,
             Peak => self.peak()?,
             Source => self.options.source = Some(!self.shows_source()),
@@ -114,6 +139,10 @@ impl App {
             return Err("There is no other pane".into());
         }
         view.set_focus(cycle(&stops, view.focus(), by));
+        // The way to the source leads through the PTX, but a line is best read with its SASS.
+        if view.in_source && view.is_facing {
+            view.side = Side::Right;
+        }
         view.link();
         Ok(())
     }
@@ -140,41 +169,55 @@ impl App {
 
     fn copy_row(&mut self) -> Outcome {
         let cursor = self.focused()?.0.cursor;
-        self.effects.push(Effect::Copy { text: self.row_text(cursor).to_owned(), rows: 1 });
+        self.effects
+            .push(Effect::Copy { text: self.row_text(cursor).to_owned(), what: counted(1, "row") });
         Ok(())
     }
 
     /// Code is copied with its offsets or line numbers, and source without.
     fn copy_pane(&mut self) -> Outcome {
-        let (_, rows) = self.focused()?;
         let (view, mut lines) = (self.view()?, Vec::new());
-        for row in 0..rows {
-            let text = self.row_text(row);
-            lines.push(match view.active() {
-                Some(pane) if !view.in_source => format!("{}  {text}", pane.listing().number(row)),
-                _ => text.to_owned(),
-            });
+        match view.active().map(|pane| &pane.whole.listing) {
+            Some(listing) if !view.in_source => {
+                for row in 0..listing.items().len() {
+                    lines.push(format!("{}  {}", listing.number(row), listing.text(row)));
+                }
+            }
+            _ => lines.extend(self.source_lines().iter().map(|line| line.text().to_owned())),
         }
-        self.effects.push(Effect::Copy { text: lines.join("\n"), rows });
+        self.effects
+            .push(Effect::Copy { text: lines.join("\n"), what: counted(lines.len(), "row") });
         Ok(())
     }
 
     fn rearrange(&mut self) {
-        let current = self.options.arrangement.unwrap_or(Arrangement::fitting(self.areas.body));
-        self.options.arrangement = Some(match current {
-            Arrangement::Stacked => Arrangement::Beside,
-            Arrangement::Beside => Arrangement::Single,
-            Arrangement::Single => Arrangement::Stacked,
-        });
+        let mut all = Vec::from(Arrangement::ALL);
+        if !self.view.as_ref().is_some_and(View::is_alignable) {
+            all.retain(|&each| each != Arrangement::Facing);
+        }
+        let next = cycle(&all, self.arrangement(), 1);
+        self.options.arrangement = Some(next);
+        self.say(format!("Panes: {}", next.name()));
     }
 
+    /// The depth is kept as the cursor moves on, until a step leads back to the most telling frame.
     fn step_frame(&mut self, by: isize) -> Outcome {
         self.options.source = Some(true);
-        let source = &mut self.view_mut()?.source;
+        let view = self.view.as_ref().ok_or("No function is open")?;
+        if !view.digest.is_final() {
+            return Err(Refusal::NotYet);
+        }
+        let view = self.view_mut()?;
         let end = if by < 0 { "Nothing is inlined here" } else { "This is the outermost caller" };
-        let frame = source.frame.checked_add_signed(by).filter(|&frame| frame < source.chain.len());
-        source.frame = frame.ok_or(end)?;
-        source.show_frame(source.viewport.level());
+        let (frames, frame) = (view.source.chain.len(), view.source.frame.checked_add_signed(by));
+        let frame = frame.filter(|&frame| frame < frames).ok_or(end)?;
+        view.source.depth = None;
+        if frame != view.frame_of(&view.source.chain) {
+            view.source.depth = Some(frames - 1 - frame);
+        }
+        view.source.frame = frame;
+        view.source.show_frame();
+        view.link();
         Ok(())
     }
 }

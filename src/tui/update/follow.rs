@@ -15,11 +15,19 @@ impl App {
         let (view, pane) = self.pane()?;
         if view.in_source {
             let side = view.side;
-            let first =
-                pane.related.first().ok_or("No code in this function came from this line")?;
-            let row_ref = RowRef::of(pane.listing(), *first);
-            self.go(view.place(side, row_ref));
+            let line = view.source.location();
+            let from_line =
+                line.map(|line| view.instructions_from(side, &line)).unwrap_or_default();
+            ready(&view.digest)?;
+            // Stepping through the line's instructions may have chosen one already.
+            let stepped =
+                pane.instruction().filter(|at| view.source.has_stepped && from_line.contains(at));
+            let at = stepped.or(view.bulk_of(side, &from_line));
+            self.jump_to(side, at.ok_or("No code in this function came from this line")?)?;
             return Ok(());
+        }
+        if pane.folded_at_cursor().is_some() {
+            return self.unfold(None);
         }
         if let Item::Fold(1.., _) = pane.listing().items()[pane.viewport.cursor] {
             self.options.unfolded = true;
@@ -121,9 +129,12 @@ impl App {
             };
             return Err(reason.into());
         }
-        self.jump(
-            view.place(view.side.other(), RowRef::of(other.listing(), other.viewport.cursor)),
-        );
+        let mut row_ref = RowRef::of(other.listing(), other.viewport.cursor);
+        if other.folded_at_cursor().is_some() {
+            let counterparts = links::counterparts(alignment, pane.listing().language(), at);
+            row_ref = counterparts.first().map_or(row_ref, |&first| RowRef::Instruction(first));
+        }
+        self.jump(view.place(view.side.other(), row_ref));
         Ok(())
     }
 
@@ -150,6 +161,18 @@ impl App {
         Ok(())
     }
 
+    /// In the order of the PTX, an instruction's SASS is on its own row and the next ones.
+    fn step_facing_row(&mut self, by: isize) -> Outcome {
+        let (view, pane, at) = self.instruction()?;
+        let count = links::counterparts(ready(&view.alignment)?, Language::Ptx, at).len();
+        let (_, nth) = pane.listing().repeated(pane.viewport.cursor).unwrap_or_default();
+        let next = (nth as isize + by).checked_rem_euclid(count as isize);
+        let next = next.ok_or("This row has no counterparts")?;
+        self.go(view.place(Side::Left, RowRef::Repeat(at, next as u32)));
+        self.say(format!("Counterpart {} of {count}", next + 1));
+        Ok(())
+    }
+
     /// Goes on to the next of the SASS that one PTX instruction or source line became.
     pub(super) fn step_related(&mut self, by: isize) -> Outcome {
         let view = self.view_mut()?;
@@ -157,6 +180,10 @@ impl App {
             return self.step_change(by);
         }
         let level = view.active().map_or(0, |pane| pane.viewport.level());
+        if view.is_facing && view.side == Side::Left && !view.in_source {
+            return self.step_facing_row(by);
+        }
+        view.source.has_stepped = view.in_source;
         let side = if view.in_source { view.side } else { Side::Right };
         let pane = view.pane_mut(side).filter(|pane| !pane.related.is_empty());
         let pane = pane.ok_or("This row has no counterparts")?;

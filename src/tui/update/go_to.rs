@@ -149,11 +149,11 @@ fn label(view: &View, text: &str) -> Option<Place> {
     })
 }
 
-/// The first instruction that came from a line of the CUDA or Python source.
+/// The bulk of the work that came from a line of the CUDA or Python source.
 fn source_line(view: &View, line: &FileLine) -> Option<Place> {
     sides(view).find_map(|(side, pane)| {
-        let mut all = (0..pane.rows()).filter_map(|index| pane.listing().instruction(index));
-        let at = all.find(|&at| view.sources(side, at).iter().any(|it| line.is(it)))?;
-        Some(view.place(side, RowRef::Instruction(at)))
+        let is_from_it = |&at: &InstructionRef| view.sources(side, at).iter().any(|it| line.is(it));
+        let all: Vec<_> = pane.instructions().filter(is_from_it).collect();
+        Some(view.place(side, RowRef::Instruction(view.bulk_of(side, &all)?)))
     })
 }

@@ -7,7 +7,8 @@ use crate::toolchain::CompileError;
 use crate::tui::jobs::{AsyncValue, Effect, scan};
 use crate::tui::keys::Action;
 use crate::tui::state::{
-    App, Index, Mode, Picker, Place, Progress, RowRef, Side, Subject, Subjects, View,
+    App, Figures, Index, Mode, Pane, Picker, Place, Progress, Reload, RowRef, Side, Subject,
+    Subjects, View,
 };
 use crate::workspace::Watch;
 
@@ -122,7 +123,7 @@ impl App {
             return self.effects.push(Effect::Quit);
         }
         self.awaits_first_build = false;
-        if matches!(&self.mode, Mode::Picker(picker) if picker.is_provisional) {
+        if self.start_at.is_none() && matches!(&self.mode, Mode::Picker(it) if it.is_provisional) {
             self.mode = Mode::Browse;
             self.go(Place::new(self.index.first(), Side::Right, RowRef::Unchanged));
         }
@@ -146,6 +147,24 @@ impl App {
         is_ptx && self.index.count() > 0 && self.index.comparisons().is_none()
     }
 
+    /// Says how the figures have moved, once those of the reloaded function are known.
+    pub(super) fn tell_changes(&mut self) {
+        if self.opening.is_none()
+            && self.not_reloaded.is_none()
+            && let Some(reload) = &mut self.last_reload
+            && let Some(view) = &self.view
+            && view.entry.name == reload.function
+            && let Some(now) = Figures::of(view)
+        {
+            let mut changes = now.changes_since(&reload.figures);
+            if changes.is_empty() {
+                changes = Line::of(Role::Faint, "the same size, resources and findings");
+            }
+            reload.is_told = true;
+            self.notice = Some(reload.notice.clone().with(Role::Plain, ": ").then(&changes));
+        }
+    }
+
     /// Moves everything over to the index of a later scan.
     fn replace_index(&mut self, index: Index) {
         if index.count() == 0 {
@@ -167,10 +186,7 @@ impl App {
             *places = places.iter().filter_map(carried).collect();
         }
         let here = self.view.as_ref().and_then(|view| {
-            let row_ref = view.active().map_or(RowRef::Unchanged, |pane| {
-                let near = pane.viewport.cursor;
-                RowRef::NearestText { text: pane.listing().text(near).to_owned(), near }
-            });
+            let row_ref = view.active().map_or(RowRef::Unchanged, Pane::text_at_cursor);
             let subject = self.index.place_like(&view.entry, RowRef::Unchanged)?.subject;
             Some(Place { subject, row_ref, ..view.here() })
         });
@@ -191,12 +207,25 @@ impl App {
         match here {
             Some(place) => {
                 self.open(place, true);
-                self.say("Reloaded");
+                let mut notice = Line::of(Role::Plain, "Reloaded");
                 if !self.index.errors.is_empty() {
                     let key = self.keymap.key(Action::Problems);
                     let text = format!("Reloaded in part ({key}): {:#}", self.index.errors[0]);
-                    self.notice = Some(Line::of(Role::Warning, text));
+                    notice = Line::of(Role::Warning, text);
                 }
+                // A build writes its files one by one, and the changes are those of them all.
+                let function =
+                    self.view.as_ref().map(|view| view.entry.name.clone()).unwrap_or_default();
+                self.last_reload.take_if(|reload| reload.function != function);
+                let seen = self.last_reload.take().map(|reload| reload.figures);
+                let figures = seen.or_else(|| Figures::of(self.view.as_ref()?));
+                self.last_reload = figures.map(|figures| Reload {
+                    function,
+                    figures,
+                    notice: notice.clone(),
+                    is_told: false,
+                });
+                self.notice = Some(notice);
             }
             None if self.view.take().is_some() => self.say("Reloaded; that function has gone"),
             None => {}

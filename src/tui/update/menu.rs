@@ -7,9 +7,11 @@ use crate::render::InstructionRef;
 use crate::tui::jobs::{Effect, Task};
 use crate::tui::keys::Action;
 use crate::tui::lists::{Contents, List};
-use crate::tui::state::{App, Menu, MenuKind, MenuRow, Mode, Place, RowRef, View, Viewport};
+use crate::tui::state::{App, Menu, MenuKind, MenuRow, Mode, Pane, Place, RowRef, View, Viewport};
 
 const SCROLL_STEP: usize = 8;
+/// A screen of this height has room for the source pane over a list of its lines.
+const TALL: u16 = 32;
 
 impl App {
     pub(super) fn open_menu(
@@ -19,16 +21,31 @@ impl App {
         rows: Vec<MenuRow>,
         task: Option<Task<Vec<MenuRow>>>,
     ) {
-        let origin = self.view.as_ref().map(View::here);
-        let viewport = Viewport::default();
-        self.mode = Mode::Menu(Menu { title, kind, rows, viewport, origin, task });
+        self.mode = Mode::Menu(self.new_menu(title, kind, rows, task));
         self.preview();
+    }
+
+    pub(super) fn new_menu(
+        &self,
+        title: String,
+        kind: MenuKind,
+        rows: Vec<MenuRow>,
+        task: Option<Task<Vec<MenuRow>>>,
+    ) -> Menu {
+        let origin = self.view.as_ref().map(View::here);
+        Menu { title, kind, rows, viewport: Viewport::default(), origin, task }
     }
 
     pub(super) fn open_list(&mut self, list: List) -> Outcome {
         match list(self)? {
             Contents::Instructions { title, found } => self.offer(&title, found)?,
             Contents::Menu { title, kind, rows, search } => {
+                if kind == MenuKind::Lines {
+                    if self.screen.height >= TALL {
+                        self.options.source = Some(true);
+                    }
+                    self.view_mut()?.source.depth = None;
+                }
                 let task = search.map(|search| self.effects.spawn(search));
                 self.open_menu(title, kind, rows, task);
             }
@@ -58,6 +75,13 @@ impl App {
             MenuRow::Instruction(side, at, _) => {
                 let subject = menu.origin.as_ref().ok_or("No function is open")?.subject;
                 Ok(Place::new(subject, *side, RowRef::Instruction(*at)))
+            }
+            &MenuRow::Region(side, region) => {
+                let view = self.view()?;
+                let regions = view.pane(side).and_then(Pane::regions).ok_or(Refusal::NotYet)?;
+                let first = RowRef::Instruction(InstructionRef::main(regions.all[region].first));
+                // At the top, under its label, so that as much of it shows as can.
+                Ok(Place { level: Some(1), ..view.place(side, first) })
             }
             MenuRow::Text(_, place) => Ok(place.clone().ok_or("This row leads nowhere")?),
             MenuRow::Hit(hit) => match self.index.place_like(&hit.entry, hit.row_ref.clone()) {
@@ -92,7 +116,7 @@ impl App {
         if menu.kind == MenuKind::Graph
             && let Some(pane) = self.view.as_ref().and_then(View::active)
         {
-            let here = pane.listing().instruction_near(pane.viewport.cursor);
+            let here = pane.instruction_near_cursor().ok();
             let is_before = |menu_row: &MenuRow| match menu_row {
                 MenuRow::Text(_, Some(Place { row_ref: RowRef::Instruction(at), .. })) => {
                     Some(*at) <= here
@@ -110,9 +134,12 @@ impl App {
     }
 
     pub(super) fn menu_key(&mut self, key: KeyEvent) -> Outcome {
-        let (Mode::Menu(menu), Some(action)) = (&mut self.mode, self.keymap.action(key)) else {
-            return Ok(());
-        };
+        let Some(action) = self.keymap.action(key) else { return Ok(()) };
+        if let Some(outcome) = self.outline_key(action) {
+            return outcome;
+        }
+        let Mode::Menu(menu) = &mut self.mode else { return Ok(()) };
+        let is_control_flow = matches!(menu.kind, MenuKind::Graph | MenuKind::Outline(_));
         let action = match action {
             Action::NextMatch | Action::NextRelated => Action::Down,
             Action::PreviousMatch | Action::PreviousRelated => Action::Up,
@@ -120,7 +147,7 @@ impl App {
         };
         match action {
             Action::Back => self.close_menu(None),
-            Action::Graph if menu.kind == MenuKind::Graph => self.close_menu(None),
+            Action::Graph if is_control_flow => self.close_menu(None),
             Action::Quit => self.effects.push(Effect::Quit),
             Action::Help => self.help(),
             Action::Right | Action::ScrollRight => menu.viewport.left += SCROLL_STEP,

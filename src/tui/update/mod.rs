@@ -1,6 +1,9 @@
 //! From input to a new state, and to effects.
 
+mod arrange;
 mod browse;
+mod export;
+mod fold;
 mod follow;
 mod go_to;
 mod index;
@@ -8,6 +11,7 @@ mod launch;
 mod menu;
 mod mouse;
 mod navigate;
+mod outline;
 mod page;
 mod picker;
 mod prompt;
@@ -104,8 +108,9 @@ impl App {
     /// Acts on the oldest key that is waiting, and says whether it could.
     fn next_key(&mut self) -> bool {
         let Some(&key) = self.typed_ahead.front() else { return false };
-        self.notice = None;
+        let notice = self.notice.take();
         let outcome = match &self.mode {
+            _ if self.locating.is_some() || self.exporting.is_some() => Err(Refusal::NotYet),
             _ if self.page.is_some() => self.page_key(key),
             Mode::Prompt(_) => self.prompt_key(key),
             Mode::Picker(_) => self.picker_key(key),
@@ -117,9 +122,11 @@ impl App {
             },
         };
         if matches!(outcome, Err(Refusal::NotYet)) {
+            self.notice = notice;
             return false;
         }
         self.typed_ahead.pop_front();
+        self.last_reload.take_if(|reload| reload.is_told);
         self.explain_refusal(outcome);
         true
     }

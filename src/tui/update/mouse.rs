@@ -6,7 +6,10 @@ use ratatui::layout::{Position, Rect};
 use super::Outcome;
 use crate::review::mentions;
 use crate::tui::draw;
-use crate::tui::state::{App, Focus, HighlightedRegister, Mode, Side, Viewport, inside};
+use crate::tui::keys::Action;
+use crate::tui::state::{
+    App, Extent, Focus, HighlightedRegister, Mode, Selection, Side, Viewport, inside,
+};
 
 const WHEEL_ROWS: isize = 3;
 
@@ -33,11 +36,33 @@ fn position(mouse: MouseEvent) -> Position {
 
 impl App {
     pub(super) fn mouse(&mut self, mouse: MouseEvent) {
-        if !matches!(mouse.kind, MouseEventKind::Up(_) | MouseEventKind::Drag(_)) {
+        if mouse.kind == MouseEventKind::Drag(MouseButton::Left) {
+            self.drag(mouse);
+        } else if !matches!(mouse.kind, MouseEventKind::Up(_) | MouseEventKind::Drag(_)) {
             self.notice = None;
             let outcome = self.point(mouse);
             self.explain_refusal(outcome);
         }
+    }
+
+    /// Selects from the row that was clicked to the one under the mouse.
+    fn drag(&mut self, mouse: MouseEvent) -> Option<()> {
+        let (Mode::Browse, None, Some(view)) = (&self.mode, &self.page, &mut self.view) else {
+            return None;
+        };
+        let (side, area) = (view.side, inside(self.areas.panes[view.side as usize]));
+        let pane = view.active()?;
+        let row = pane.viewport.row_at(mouse.row.checked_sub(area.y)?.into(), pane.rows())?;
+        if view.in_source || mouse.row >= area.bottom() || row == pane.viewport.cursor {
+            return None;
+        }
+        if !matches!(view.selection, Some(Selection { extent: Extent::From(_), .. })) {
+            let extent = Extent::From(pane.instruction_near_cursor().ok()?);
+            view.selection = Some(Selection { side, extent });
+        }
+        view.pane_mut(side)?.viewport.cursor = row;
+        view.link();
+        Some(())
     }
 
     fn point(&mut self, mouse: MouseEvent) -> Outcome {
@@ -73,14 +98,23 @@ impl App {
 
     fn point_at_panes(&mut self, mouse: MouseEvent) -> Outcome {
         let (areas, has_source) = (self.areas, !self.source_lines().is_empty());
+        let is_click = mouse.kind == MouseEventKind::Down(MouseButton::Left);
+        if areas.menu.contains(position(mouse)) && is_click {
+            self.browse(Action::Outline)?;
+            return self.point(mouse);
+        }
         let view = self.view_mut()?;
         let focus = view.focus();
+        if is_click {
+            view.selection = None;
+        }
         let is_under = |&side: &Side| {
             view.pane(side).is_some() && areas.panes[side as usize].contains(position(mouse))
         };
         let area = match Side::BOTH.into_iter().find(is_under) {
+            // The rows under the mouse are those of the pane that leads, so the order stays.
             Some(side) => {
-                view.set_focus(Focus::Code(side));
+                view.set_focus(Focus::Code(if view.is_facing { view.side } else { side }));
                 areas.panes[side as usize]
             }
             None if has_source && areas.source.contains(position(mouse)) => {
@@ -110,6 +144,9 @@ impl App {
         let view = self.view.as_ref().filter(|view| !view.in_source)?;
         let (side, pane) = (view.side, view.active()?);
         let at = pane.instruction()?;
+        if area != self.areas.panes[side as usize] {
+            return None;
+        }
         let column =
             usize::from(mouse.column - area.x).checked_sub(draw::code_column(self, view, side)?)?;
         let mention =

@@ -2,8 +2,8 @@
 
 use super::{Outcome, cycle};
 use crate::diff::Verdict;
-use crate::render::InstructionRef;
-use crate::tui::jobs::open;
+use crate::render::{InstructionRef, Line, Role};
+use crate::tui::jobs::{locate, open};
 use crate::tui::state::{App, Mode, Opening, Pane, Place, RowRef, Side, Subject, View};
 
 /// How many views stay loaded after they are left.
@@ -62,6 +62,9 @@ impl App {
         self.arrange();
         let Some(view) = &mut self.view else { return };
         view.show(place);
+        if place.row_ref == RowRef::Unchanged {
+            self.introduces = view.start.is_none() && view.differences().is_none();
+        }
         if let Some(at) = view.start.take()
             && place.row_ref == RowRef::Unchanged
         {
@@ -91,6 +94,31 @@ impl App {
         }
     }
 
+    /// Looks for the place that `--at` names once the inputs have been read, and goes there.
+    pub(super) fn settle_start(&mut self) {
+        if self.locating.is_none()
+            && self.index.progress.is_none()
+            && self.index.count() > 0
+            && let Some(location) = self.start_at.clone()
+        {
+            let index = self.index.clone();
+            self.locating =
+                Some(self.effects.spawn(move |job| locate::first(&index, &location, job)));
+        }
+        let Some(task) = &mut self.locating else { return };
+        let found = task.arrivals().pop();
+        if found.is_none() && !task.has_ended() {
+            return;
+        }
+        (self.locating, self.start_at, self.mode) = (None, None, Mode::Browse);
+        let first = Place::new(self.index.first(), Side::Right, RowRef::Unchanged);
+        if found.is_none() {
+            let text = "No instruction is at the place that --at names; `sasslens locate` says why";
+            self.notice = Some(Line::of(Role::Error, text));
+        }
+        self.go(found.unwrap_or(first));
+    }
+
     pub(super) fn fall_back_on_picker(&mut self) {
         if self.view.is_none() && self.opening.is_none() && matches!(self.mode, Mode::Browse) {
             self.pick();
@@ -101,7 +129,10 @@ impl App {
     pub(super) fn give_up_waiting(&mut self) -> bool {
         let is_opening = matches!(self.mode, Mode::Browse)
             && self.opening.as_ref().is_some_and(|opening| !opening.replaces);
-        if is_opening {
+        if self.locating.take().is_some() {
+            self.start_at = None;
+            self.pick();
+        } else if is_opening {
             self.opening = None;
             // The jump that was given up has remembered this very place.
             let here = self.view.as_ref().map(View::here);
@@ -160,11 +191,8 @@ impl App {
         let subject = cycle(&all, view.subject, by);
         let place = match view.pane(Side::Left) {
             Some(ptx) if view.is_alignable() => {
-                let linked = view.ptx_of_cursor().map(|at| ptx.listing().index_of(at));
-                let near = linked.unwrap_or(ptx.viewport.cursor);
-                let row_ref =
-                    RowRef::NearestText { text: ptx.listing().text(near).to_owned(), near };
-                Place { subject, side: Side::Left, row_ref, level: Some(ptx.viewport.level()) }
+                let (row_ref, level) = (ptx.text_at_cursor(), Some(ptx.viewport.level()));
+                Place { subject, side: Side::Left, row_ref, level }
             }
             _ => Place::new(subject, view.side, RowRef::Unchanged),
         };

@@ -4,7 +4,7 @@ use crossterm::event::KeyEvent;
 
 use super::Outcome;
 use crate::render::Line;
-use crate::tui::draw::pages;
+use crate::tui::draw::{details, pages};
 use crate::tui::jobs::Effect;
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Page, inside};
@@ -18,8 +18,8 @@ impl App {
         self.open_page("Help", None);
     }
 
-    pub(super) fn explain(&mut self) -> Outcome {
-        self.open_page("Details", Some(pages::details(self.view()?)));
+    pub(super) fn details(&mut self) -> Outcome {
+        self.open_page("Details", Some(details::all(self, self.view()?)));
         Ok(())
     }
 
@@ -70,7 +70,7 @@ impl App {
             Some(Action::Back | Action::Quit | Action::Follow | Action::Help) | None => {
                 self.page = None
             }
-            Some(Action::Explain | Action::Problems) if page.text.is_some() => self.page = None,
+            Some(Action::Details | Action::Problems) if page.text.is_some() => self.page = None,
             // A key that has just been looked up does its work at once.
             Some(_) => {
                 self.page = None;

@@ -56,6 +56,9 @@ impl App {
         if picker.is_provisional && self.started.elapsed().as_millis() < 300 {
             return Err(Refusal::NotYet);
         }
+        if self.start_at.is_some() {
+            return Err(Refusal::NotYet);
+        }
         picker.is_provisional = false;
         let is_text = picker.is_typing
             && matches!(key.code, KeyCode::Char(_) | KeyCode::Backspace)

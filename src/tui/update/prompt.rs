@@ -8,6 +8,7 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::follow::step;
 use super::{Outcome, Refusal, ready};
+use crate::catalog::Location;
 use crate::render::{Line, Role, counted};
 use crate::search::{Query, names_opcode, no_such_opcode};
 use crate::tui::jobs::{AsyncValue, find};
@@ -83,11 +84,23 @@ impl App {
         if self.search.from.is_some() {
             return Err(Refusal::NotYet);
         }
+        // The bulk of a source line's work is known once the digest is.
+        if let (Mode::Prompt(prompt), Some(view)) = (&self.mode, &self.view)
+            && prompt.kind == PromptKind::GoTo
+            && prompt.input.value().parse::<Location>().is_ok_and(|it| it.line.is_some())
+            && !view.digest.is_final()
+        {
+            return Err(Refusal::NotYet);
+        }
         let Mode::Prompt(prompt) = std::mem::take(&mut self.mode) else { return Ok(()) };
         let typed = self.entered.at(prompt.kind);
         if prompt.kind == PromptKind::Launch {
             typed.push(prompt.input.to_string());
             return self.set_launch(prompt.input.value());
+        }
+        if prompt.kind == PromptKind::Write {
+            typed.push(prompt.input.to_string());
+            return self.export(Some(prompt.input.value().trim().into()));
         }
         let is_repeat = prompt.input.value().is_empty();
         let text = match typed.last() {

@@ -1,25 +1,23 @@
-//! After every event: takes what jobs have sent, starts those that are due, and lays out the screen.
+//! After every event: takes what jobs have sent, starts those that are due, and acts on keys.
 
 use std::sync::Arc;
 
 use crate::config::Launch;
 use crate::isa::Language;
 use crate::review::overlay::Overlay;
-use crate::tui::columns;
-use crate::tui::jobs::{AsyncValue, Effects, find, measure, open};
-use crate::tui::keys::Action;
-use crate::tui::state::{
-    App, Areas, Focus, Matches, Mode, Needs, RowRef, Side, Subject, View, inside,
-};
+use crate::tui::jobs::{AsyncValue, Effects, digest, find, measure, open};
+use crate::tui::state::{App, Arrangement, Matches, Side, Subject, View};
 
 impl App {
     pub(crate) fn settle(&mut self) {
         loop {
             self.settle_index();
+            self.settle_start();
             self.settle_opening();
             self.settle_view();
             self.settle_search();
             self.settle_menu();
+            self.settle_export();
             self.settle_source();
             self.arrange();
             self.settle_picker();
@@ -41,15 +39,23 @@ impl App {
         view.settle_alignment(effects);
         for pane in view.panes.iter_mut().flatten() {
             if pane.analysis.is_due() {
-                let code = pane.code.clone();
+                let code = pane.whole.clone();
                 pane.analysis.start(effects, move |job| job.send(open::analysis(&code)));
             }
             pane.analysis.poll();
         }
-        if view.settle_findings(effects, &self.options.launch) {
+        let has_new_findings = view.settle_findings(effects, &self.options.launch);
+        if has_new_findings {
             self.picker_cache.learn(&self.index, view);
+            view.digest.outdate();
         }
         view.settle_measurements(effects, overlay, self.options.overlay_column);
+        let has_new_digest = view.settle_digest(effects);
+        if has_new_findings || has_new_digest {
+            self.tell_changes();
+        }
+        self.settle_facing();
+        let (Some(view), effects) = (&mut self.view, &mut self.effects) else { return };
         if view.matches.is_due()
             && let Some(query) = self.search.query.clone()
         {
@@ -62,70 +68,40 @@ impl App {
         view.matches.poll();
     }
 
-    fn settle_source(&mut self) {
-        let is_wanted = self.options.source.unwrap_or(self.has_room_for_source());
-        if is_wanted
-            && let Some(view) = &self.view
-            && let Some((path, pane)) = view.source.file.clone().zip(view.active())
-            && let file = self.sources.entry(path.clone()).or_default()
-            && file.is_due()
-        {
-            let code = pane.code.clone();
-            file.start(&mut self.effects, move |job| open::source(&code, &path, job));
-        }
-        for file in self.sources.values_mut() {
-            file.poll();
+    /// Rows face each other once there are links to go by.
+    fn settle_facing(&mut self) {
+        let is_wanted = self.arrangement() == Arrangement::Facing;
+        let Some(view) = &mut self.view else { return };
+        if view.is_facing != (is_wanted && view.alignment.get().is_some()) {
+            view.is_facing = !view.is_facing;
+            view.reshape(Side::Left);
+            view.link();
         }
     }
 
-    /// Lays out the screen, and fits each viewport to its area.
-    pub(super) fn arrange(&mut self) {
-        let view = self.view.as_ref();
-        let has = |side: usize| {
-            view.is_some_and(|it| it.panes[side].is_some() || it.failures[side].is_some())
-        };
-        let needs = Needs {
-            panes: [has(0), has(1)],
-            columns: Side::BOTH.map(|side| view.map_or(0, |view| columns::width(self, view, side))),
-            source: view.is_some() && self.shows_source(),
-            plot: self.options.shows(Action::Live),
-            launch: match view {
-                Some(view) if view.hottest_finding().is_some() => 2,
-                Some(view) if view.entry.launch().is_some() => 1,
-                _ => 0,
-            },
-            profile: view.is_some_and(|it| it.profile().is_some() || it.start.is_some()),
-            origins: view.is_some_and(|it| {
-                it.panes.iter().flatten().any(|pane| pane.origins.get().is_some())
-            }),
-            menu: match &self.mode {
-                Mode::Menu(menu) => Some(menu.rows.len().max(1)),
-                _ => None,
-            },
-            focus: view.map_or(Focus::Source, View::focus),
-            arrangement: self.options.arrangement,
-        };
-        self.areas = Areas::new(self.screen, &needs);
-        let height = |area| usize::from(inside(area).height);
-        if let Some(view) = &mut self.view {
-            view.in_source &= needs.source;
-            view.source.is_below = self.areas.source.y > self.areas.body.y;
-            let mut is_resized = false;
-            for (pane, area) in view.panes.iter_mut().zip(self.areas.panes) {
-                is_resized |= pane.as_mut().is_some_and(|pane| pane.viewport.resize(height(area)));
-            }
-            // The source pane's last row is the inline chain, when there is one.
-            let chain = if view.source.chain.len() > 1 { 1 } else { 0 };
-            is_resized |=
-                view.source.viewport.resize(height(self.areas.source).saturating_sub(chain));
-            if is_resized {
-                view.link();
+    /// Reads the file that is shown, and the others of the inline chain for their functions' names.
+    fn settle_source(&mut self) {
+        let is_wanted = self.options.source.unwrap_or(self.has_room_for_source());
+        for file in self.sources.values_mut() {
+            file.poll();
+        }
+        if let Some(view) = &self.view
+            && let Some(pane) = view.active()
+            && (is_wanted || self.options.explains)
+        {
+            let in_chain = view.source.chain.iter().map(|frame| &frame.file);
+            for path in view.source.file.iter().chain(in_chain) {
+                let is_shown = is_wanted && Some(path) == view.source.file.as_ref();
+                let file = self.sources.entry(path.clone()).or_default();
+                let is_plain = matches!(file.get(), Some(Ok(text)) if !text.is_highlighted);
+                if file.is_due() || is_shown && is_plain && file.is_final() {
+                    let (code, path) = (pane.whole.clone(), path.clone());
+                    file.start(&mut self.effects, move |job| {
+                        open::source(&code, &path, is_shown, job)
+                    });
+                }
             }
         }
-        if let Mode::Menu(menu) = &mut self.mode {
-            menu.viewport.resize(height(self.areas.menu));
-        }
-        self.arrange_page();
     }
 }
 
@@ -133,7 +109,7 @@ impl View {
     fn settle_folding(&mut self, effects: &mut Effects, unfolded: bool) {
         if self.unfolded != unfolded {
             self.unfolded = unfolded;
-            let sides = self.codes();
+            let sides = self.panes.each_ref().map(|pane| Some(pane.as_ref()?.whole.clone()));
             self.relisting =
                 Some(effects.spawn(move |job| job.send(open::relist(sides, unfolded))));
         }
@@ -143,22 +119,12 @@ impl View {
             self.relisting = None;
         }
         let Some(sides) = arrived else { return };
-        for (pane, code) in self.panes.iter_mut().zip(sides) {
-            let Some((pane, code)) = pane.as_mut().zip(code) else { continue };
-            let listing = pane.listing();
-            // A fold opens onto the row after the one above it.
-            let above =
-                (0..=pane.viewport.cursor).rev().find(|&index| listing.row(index).is_some());
-            let found = above.and_then(|index| RowRef::of(listing, index).find(&code.listing));
-            let mut cursor = found.unwrap_or(0);
-            if above.is_some_and(|index| index < pane.viewport.cursor) {
-                cursor = (cursor + 1).min(code.listing.items().len() - 1);
+        for (side, code) in Side::BOTH.into_iter().zip(sides) {
+            if let Some((pane, code)) = self.pane_mut(side).zip(code) {
+                pane.whole = code;
+                self.reshape(side);
             }
-            pane.viewport.place(cursor, pane.viewport.level().min(cursor as isize));
-            pane.code = code;
-            pane.viewport.step_to(cursor, pane.rows());
         }
-        self.matches = AsyncValue::default();
         match self.awaited.take() {
             Some(place) => self.show(&place),
             None => self.link(),
@@ -187,35 +153,42 @@ impl View {
         if self.alignment.poll() || has_origins {
             self.findings.outdate();
             self.measurements.outdate();
+            self.digest.outdate();
+            if self.is_facing {
+                self.reshape(Side::Left);
+            }
             self.link();
         }
+    }
+
+    /// The digest waits for all that it sums up. Says whether a new one has arrived.
+    fn settle_digest(&mut self, effects: &mut Effects) -> bool {
+        let is_aligned =
+            !self.is_alignable() || self.alignment.get().is_some() || self.alignment.is_final();
+        let has_findings = self.pane(Side::Right).is_none() || self.findings.is_final();
+        let is_analysed = self.panes.iter().flatten().all(|pane| pane.analysis.is_final());
+        if self.digest.is_due() && is_aligned && has_findings && is_analysed {
+            let request = digest::Request::new(self);
+            self.digest.start(effects, move |job| job.send(Arc::new(request.digest(&job.cancel))));
+        }
+        let is_new = self.digest.poll();
+        if is_new {
+            self.link();
+        }
+        is_new
     }
 
     /// Says whether new findings have arrived.
     fn settle_findings(&mut self, effects: &mut Effects, launch: &Option<Launch>) -> bool {
         if self.findings.is_due()
-            && let Some(sass) = self.pane(Side::Right)
-            && let Some(analysis) = sass.analysis.get().cloned()
+            && let Some(sass) = open::Resumed::new(self, Side::Right)
         {
-            let (code, review) = (sass.code.clone(), analysis.reviews[0].clone());
-            let (pair, alignment) = match self.subject {
-                Subject::Pair(pair) => (pair, self.alignment.get().cloned()),
-                Subject::Comparison(_) if code.listing.language() == Language::Ptx => {
-                    (code.build.catalog.join(Some(code.entries[0]), None), None)
-                }
-                Subject::Comparison(_) => {
-                    (code.build.catalog.pair_of(code.entries[0]), sass.origins.get().cloned())
-                }
-            };
             // Its job is about to bring the first alignment.
-            let is_aligning = self.is_alignable() && !self.alignment.is_final();
-            if is_aligning && alignment.is_none() {
+            if self.is_alignable() && !self.alignment.is_final() && sass.alignment.is_none() {
                 return false;
             }
             let launch = launch.clone();
-            self.findings.start(effects, move |job| {
-                open::findings(&code, pair, review, alignment, launch, job)
-            });
+            self.findings.start(effects, move |job| open::findings(&sass, launch.as_ref(), job));
         }
         self.findings.poll()
     }
@@ -233,7 +206,9 @@ impl View {
             self.measurements = AsyncValue::default();
             return;
         }
-        self.measurements.poll();
+        if self.measurements.poll() {
+            self.digest.outdate();
+        }
         if self.measurements.get().is_some_and(|shown| shown.column != column) {
             self.measurements = AsyncValue::default();
         }

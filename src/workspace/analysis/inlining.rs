@@ -197,7 +197,6 @@ impl Inlining {
 
     /// The index of the most telling frame in a chain, innermost first. It may be the chain of a
     /// PTX instruction that has no SASS.
-    #[allow(dead_code, reason = "for the source pane")]
     pub(crate) fn telling_frame(&self, chain: &[SourceLocation]) -> usize {
         let mut known = None;
         for location in chain.iter().rev() {

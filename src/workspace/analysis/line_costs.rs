@@ -97,7 +97,6 @@ impl ByLine {
     }
 
     /// By their numbers, the lines of one file, each with all that is inlined into it.
-    #[allow(dead_code, reason = "for the source pane")]
     pub(crate) fn in_file(&self, file: &str) -> BTreeMap<u32, LineCost> {
         let mut by_line = BTreeMap::<u32, (&SourceLocation, Vec<usize>)>::new();
         for index in 0..self.costs.len() {

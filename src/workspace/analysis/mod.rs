@@ -4,6 +4,7 @@
 //! tools: the function's PTX, what its cubin states, and the functions that it calls. Each part
 //! is worked out when it is first asked for, and what could not be checked is part of the answer.
 
+mod arguments;
 mod callees;
 mod findings;
 mod inlining;
@@ -20,6 +21,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::arguments::ArgumentNames;
 use self::callees::Callees;
 pub(crate) use self::inlining::Inlining;
 pub(crate) use self::line_costs::{ByLine, LineCost, SourceLines};

@@ -37,7 +37,7 @@ fn branches_are_followed_and_retraced_in_both_languages() {
     terminal.press(ESCAPE).is_on("00d0").press("\x12").is_on("0210");
     terminal.press(ENTER).is_on("st.global.u32").press(":79\r").is_on("bra $L__BB0_3");
     terminal.press(ENTER).is_on("sub.f32").press(":$L__BB0_5\r").is_on("L__BB0_5:");
-    terminal.press(":basics.cu:9\r").is_on("cvt.s64.s32");
+    terminal.press(":basics.cu:9\r").is_on("ld.global.v2.f32");
     terminal.press(":mandelbrot+0100\r").is_on("0100");
     terminal
         .press(":at mandelbrot(const float2 *, int *, int, int)+0x210 in k.cu:1\r")

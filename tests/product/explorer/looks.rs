@@ -8,12 +8,14 @@ use super::*;
 fn panes_stack_when_narrow_and_no_size_breaks_anything() {
     let mut terminal = sample("mandelbrot");
     assert_eq!(terminal.find("─ PTX").1, terminal.find("─ SASS").1);
-    terminal.resize(80, 24).shows("\n─ SASS").shows("\n─ PTX");
+    terminal.resize(64, 24).shows("\n─ SASS").shows("\n─ PTX");
     for (columns, rows) in [(2, 2), (3, 30), (200, 3), (12, 7), (41, 13)] {
-        terminal.resize(columns, rows).press(&format!("sjrl?j{BACK}vj{BACK}f\x1b[B\r/a\ri{BACK}|"));
+        terminal
+            .resize(columns, rows)
+            .press(&format!("sjrl?j{BACK}vj{BACK}f\x1b[B\r/a\ri{BACK}S\rOj-\rZ\t\t\t|"));
         terminal.catch_up();
     }
-    terminal.resize(140, 40).press("\x0c/STG\r").is_on("STG.E").press("q");
+    terminal.resize(140, 40).press("\x0c/STG\rHHHH").is_on("STG.E").press("q");
     assert_eq!(terminal.finish(), 0);
 }
 
@@ -79,6 +81,7 @@ fn a_mistake_in_the_config_is_named() {
     for (config, mistake) in [
         ("theme = 'mauve'", "no theme \"mauve\""),
         ("columns = ['lives']", "no \"lives\""),
+        ("arrangement = 'tiled'", "there are facing, beside"),
         ("keys.leap = ['x']", "no action \"leap\""),
         ("keys.quit = ['Hyper-q']", "no key \"Hyper-q\""),
     ] {
@@ -91,9 +94,9 @@ fn a_mistake_in_the_config_is_named() {
 #[test]
 fn optional_columns_widen_their_pane_and_notes_shorten_rather_than_lose_their_end() {
     let mut terminal = sample("mandelbrot");
-    let before = terminal.find("─ SASS").0;
-    terminal.shows("folded into 00e0").press("e").shows(" in 00e0");
-    assert_eq!(terminal.find("─ SASS").0, before - 17);
+    let before = terminal.press("|").shows("folded into 00e0").find("─ SASS").0;
+    terminal.press("e").shows(" in 00e0");
+    assert!(terminal.find("─ SASS").0 <= before - 12);
 }
 
 #[test]

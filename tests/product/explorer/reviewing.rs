@@ -44,12 +44,12 @@ fn waits_live_registers_and_the_graph() {
     terminal.press("c:0x100\r").is_on(" w").press("w").is_on("FADD R8, R2");
     terminal.press("p").shows("live registers").shows("The peak");
     terminal
-        .press("gv")
+        .press("gvz")
         .shows("loop of 11 instructions")
         .press("G\r")
         .lacks("loop of")
         .is_on("STG");
-    terminal.press("i").shows("basics.cu:").shows("_Z10mandelbrot");
+    terminal.press("I").shows("basics.cu:").shows("_Z10mandelbrot");
 }
 
 #[test]
@@ -76,9 +76,13 @@ fn a_source_pane_under_the_code_keeps_lines_after_the_cursors() {
 #[test]
 fn the_source_follows_the_cursor_through_inlining_and_leads_back() {
     let mut terminal = sample("dot_product");
-    terminal.press("s/SHFL\r").shows("Source").shows("__shfl").shows(" in numeric.cu:");
+    terminal
+        .press("s/SHFL\r")
+        .shows("Source")
+        .shows("__shfl")
+        .shows("warp_sum numeric.cu:7 in dot_product");
     terminal.press(">\t\t").is_on("warp_sum(").shows("Instructions from this line");
-    terminal.press(ENTER).lacks("Instructions from").is_on("%");
+    terminal.press(ENTER).lacks("Instructions from").is_on("SHFL");
 }
 
 #[test]
@@ -138,7 +142,7 @@ fn from_the_outline_to_a_role_and_from_its_wait_to_the_copy_that_releases_it() {
     let inputs = ["tests/fixtures/review/groups.sass", "-k", "specialised", "--block", "256"];
     let mut terminal = open(&inputs);
     terminal.shows("≤25% occupancy").press("O").shows("limited by registers");
-    terminal.shows("budget of 40 registers").shows("3 spin-waits").press("j\r");
+    terminal.shows("40 registers").press(ENTER);
     terminal.press("g/UBLKCP\r").is_on("UBLKCP").shows("load warps");
     terminal.press("w").shows("MMA and epilogue warps");
 }

@@ -30,7 +30,12 @@ fn kernel(width: u16, name: &str) -> Terminal {
 
 #[test]
 fn panes_and_columns() {
-    kernel(80, "mandelbrot").press(":0x100\r").looks_like("stacked", &["no spills", "▸│  0100"]);
+    kernel(80, "mandelbrot").looks_like("first", &["no spills", "basics.cu:13", "arguments"]);
+    kernel(64, "mandelbrot").press(":0x100\r").looks_like("stacked", &["▸│  0100"]);
+    let mut terminal = kernel(120, "mandelbrot");
+    terminal.press("O\r").looks_like("facing", &["main loop, depth 1"]);
+    terminal.press("\t").looks_like("facing_ptx", &["SASS in PTX order"]);
+    kernel(200, "dot_product").press("/SHFL\r").looks_like("source", &["warp_sum ", "__shfl"]);
     let mut terminal = kernel(200, "mandelbrot");
     terminal.press("rcep").looks_like("columns", &["The peak", "float2 c", "no spills"]);
 }
@@ -40,14 +45,23 @@ fn lists() {
     let mut terminal = kernel(120, "power_sums");
     terminal.press("!").looks_like("findings", &["72 findings", "▸spill"]);
     let mut terminal = kernel(120, "mandelbrot");
-    terminal.press("v").looks_like("graph", &["┏ loop of", "no spills"]);
+    terminal.press("S").looks_like("lines", &["in loops"]).press(BACK);
+    terminal.press("vz").looks_like("graph", &["┏ loop of", "no spills"]);
     terminal.press(BACK).press("/FFMA\rd").looks_like("definitions", &["Definitions of"]);
+}
+
+#[test]
+fn outline() {
+    let mut terminal = open_at(120, "tests/fixtures/review/groups.sass -k specialised --block 256");
+    terminal.shows("main loop").press("O").looks_like("outline", &["loop of", "occupancy (O)"]);
+    terminal.press("\rZ").looks_like("folded", &["⋯ main loop"]);
 }
 
 #[test]
 fn pages() {
     let mut terminal = kernel(120, "mandelbrot");
-    terminal.press("p/FFMA\ri").looks_like("details", &["Details", "general"]);
+    terminal.press("p/FFMA\ri").looks_like("explanation", &["general", "mandelbrot basics.cu"]);
+    terminal.press("qI").looks_like("details", &["Details", "general"]);
     terminal.press("q?").looks_like("help", &["Next function"]);
 }
 
