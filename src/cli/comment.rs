@@ -2,8 +2,15 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
+
+use super::names::Names;
+use super::objection::Objection;
+use crate::catalog::Entry;
 use crate::render::counted;
-use crate::render::markdown::{LONGEST_COMMENT, folded};
+use crate::render::markdown::{LONGEST_COMMENT, code, cut, folded, prose};
+
+const MOST_OBJECTIONS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Comment {
@@ -19,6 +26,53 @@ impl Comment {
         }
         self.text += markdown.trim_end();
         self.text.push('\n');
+    }
+
+    /// Says whether the gates hold, with an item for each function and measure that does not.
+    /// `is_complete` says that they were given every function.
+    pub(super) fn add_verdict(
+        &mut self,
+        gates: &str,
+        objections: &[(&Entry, Objection)],
+        is_complete: bool,
+        names: &Names,
+    ) {
+        let (mut items, mut places) = (Vec::new(), FxHashMap::default());
+        for (entry, objection) in objections {
+            let key = (&entry.name, objection.measure, objection.is_broken);
+            let place = *places.entry(key).or_insert(items.len());
+            if place == items.len() {
+                items.push((entry, objection, Vec::new()));
+            }
+            items[place].2.extend(entry.arch.map(|arch| arch.to_string()));
+        }
+        items.sort_by_key(|(_, objection, _)| !objection.is_broken);
+        let verdict = match items.first() {
+            Some((_, first, _)) if first.is_broken => "Failed",
+            None if is_complete => "Passed",
+            _ => "Could not be checked",
+        };
+        let mut text = format!("**{verdict}:** {}\n\n", code(gates));
+        for (entry, objection, archs) in items.iter().take(MOST_OBJECTIONS) {
+            let (name, message) = (code(names.get(&entry.name)), prose(&cut(&objection.message)));
+            text += &match &archs[..] {
+                [] => format!("- {name} {message}\n"),
+                [arch] => format!("- {name} on {arch} {message}\n"),
+                [arch, more @ ..] => {
+                    format!("- {name} on {arch} {message}; also {}\n", more.join(", "))
+                }
+            };
+        }
+        if items.len() > MOST_OBJECTIONS {
+            text += &format!("- and {} more\n", items.len() - MOST_OBJECTIONS);
+        }
+        self.add(&text);
+    }
+
+    pub(super) fn add_omissions(&mut self, is_complete: bool) {
+        if !is_complete {
+            self.add("Some of the input could not be read; the log says which.");
+        }
     }
 
     /// Adds the block of one function, or counts it once there is no more room.

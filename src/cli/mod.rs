@@ -1,7 +1,9 @@
 //! The command line: one file a command.
 
+mod annotations;
 mod cfg;
 mod comment;
+mod compiled;
 mod diff;
 mod doctor;
 mod explore;
@@ -14,6 +16,7 @@ mod launches;
 mod list;
 mod locate;
 mod map;
+mod measure;
 mod memory;
 mod names;
 mod objection;

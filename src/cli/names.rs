@@ -52,10 +52,24 @@ impl<'a> Names<'a> {
         Names::of(ids.map(|id| &*catalog.entry(id).name), width)
     }
 
-    /// Where shortening makes two names alike, they show what differs between them instead.
     pub(super) fn of(symbols: impl Iterator<Item = &'a str>, width: usize) -> Self {
+        Names::new(symbols, width, fitted)
+    }
+
+    /// For a table, where even a name that fits does without its return type.
+    pub(super) fn signatures(symbols: impl Iterator<Item = &'a str>, width: usize) -> Self {
+        Names::new(symbols, width, |symbol, width| short_name(symbol, width).into())
+    }
+
+    /// Where `shorten` makes two names alike, they show what differs between them instead.
+    fn new(
+        symbols: impl Iterator<Item = &'a str>,
+        width: usize,
+        shorten: fn(&str, usize) -> Cow<str>,
+    ) -> Self {
         let symbols = Vec::from_iter(FxHashSet::from_iter(symbols));
-        let mut names: Vec<_> = symbols.into_par_iter().map(|it| (fitted(it, width), it)).collect();
+        let mut names: Vec<_> =
+            symbols.into_par_iter().map(|it| (shorten(it, width), it)).collect();
         names.par_sort_unstable();
         names.par_chunk_by_mut(|a, b| a.0 == b.0).for_each(|alike| tell_apart(alike, width));
         Names { by_symbol: names.into_iter().map(|(name, symbol)| (symbol, name)).collect() }

@@ -5,12 +5,12 @@ use crate::catalog::{Entry, short_name};
 
 const NAME_WIDTH: usize = 80;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub(super) struct Objection {
     /// Otherwise the input does not tell.
+    #[serde(rename = "broken")]
     pub is_broken: bool,
     /// The name of what the gate measures, such as `spill` or `registers`.
-    #[allow(dead_code)]
     pub measure: &'static str,
     /// `breaks --deny spill (spill: 2)`, or `cannot check --deny spill: ...`
     pub message: String,
@@ -34,7 +34,7 @@ impl Objection {
 }
 
 /// One broken gate settles the answer, whatever the others that could not be checked would say.
-pub(super) fn outcome<'a>(objections: impl IntoIterator<Item = &'a Objection>) -> Outcome {
+fn outcome<'a>(objections: impl IntoIterator<Item = &'a Objection>) -> Outcome {
     let mut outcome = Outcome::Success;
     for objection in objections {
         if objection.is_broken {

@@ -1,7 +1,6 @@
 //! From two functions to a verdict.
 
 use super::body::{Body, instructions, lead_alike, statements};
-use super::cut::is_cut;
 use super::module::Module;
 use super::proof::{Unproven, prove};
 use super::reach;
@@ -9,6 +8,7 @@ use super::references::Reference;
 use super::steps::Steps;
 use super::{Aspect, NEW, Note, OLD, Verdict};
 use crate::isa::{Control, Function, Language, Register, Transfer, ordering};
+use crate::review::stops_early;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {
@@ -82,7 +82,7 @@ impl<'f> Comparison<'f> {
             notes.push(Note::Unreadable { lines });
         }
         let has_cut_module = self.modules.iter().flatten().any(|module| module.is_cut);
-        if is_cut(old.function) || is_cut(new.function) || has_cut_module {
+        if stops_early(old.function) || stops_early(new.function) || has_cut_module {
             notes.push(Note::Cut);
         }
         if let Some(modules) = self.modules

@@ -6,7 +6,6 @@
 
 mod body;
 mod correspondence;
-mod cut;
 mod declarations;
 mod judge;
 mod module;
@@ -26,7 +25,6 @@ mod steps;
 mod summary;
 mod verdict;
 
-pub(crate) use cut::{is_closed, is_cut};
 pub(crate) use judge::{Judgement, judge};
 pub(crate) use module::Module;
 pub(crate) use names::{code_identity, is_provided_by_driver, symbol_identity};
@@ -35,7 +33,7 @@ pub(crate) use pairing::{Likeness, Match, Pairing};
 pub(crate) use reach::compare_variable;
 pub(crate) use rows::{Change, DiffRow, DiffRows};
 pub(crate) use stated::compare_stated;
-pub(crate) use summary::{Profile, Summary};
+pub(crate) use summary::{Figure, Profile, Summary};
 pub(crate) use verdict::Verdict;
 
 /// The index of the old build in every `[T; 2]` here.

@@ -108,8 +108,22 @@ pub(crate) struct OccupancyChange {
 impl OccupancyChange {
     /// `occupancy 100% → 25%`, if it is known to differ.
     pub(crate) fn describe(self) -> Option<String> {
-        let (old, new, sign) = (self.old?, self.new?, if self.at_most { "≤" } else { "" });
-        if old == new { None } else { Some(format!("occupancy {sign}{old}% → {sign}{new}%")) }
+        if self.old? == self.new? { None } else { Some(format!("occupancy {self}")) }
+    }
+
+    pub(crate) fn has_fallen(self) -> bool {
+        self.new.is_some() && self.new < self.old
+    }
+}
+
+/// `100% → 25%`, `≤50%`, or `?` if neither is known.
+impl fmt::Display for OccupancyChange {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let sign = if self.at_most { "≤" } else { "" };
+        let known = [self.old, self.new].into_iter().flatten();
+        let mut parts: Vec<_> = known.map(|percent| format!("{sign}{percent}%")).collect();
+        parts.dedup();
+        out.pad(&if parts.is_empty() { "?".to_owned() } else { parts.join(" → ") })
     }
 }
 

@@ -226,3 +226,51 @@ fn in_columns<const N: usize>(rows: &[[Line; N]]) -> Vec<String> {
     }
     lines
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+
+    use super::*;
+
+    /// The text that a reader sees, the part of it outside code, and the number of cells.
+    fn read(markdown: &str) -> (String, String, usize) {
+        let (mut seen, mut outside, mut cells) = (String::new(), String::new(), 0);
+        for event in Parser::new_ext(markdown, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
+            match event {
+                Event::Code(text) => seen += &text,
+                Event::Text(text) => {
+                    seen += &text;
+                    outside += &text;
+                }
+                Event::Start(Tag::TableCell) => cells += 1,
+                Event::Start(Tag::Table(_) | Tag::TableHead | Tag::TableRow) | Event::End(_) => {}
+                Event::Start(Tag::CodeBlock(_)) => {}
+                markup => panic!("{markdown:?} has {markup:?}"),
+            }
+        }
+        (seen, outside, cells)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            cases: 2000,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_text_stays_text(text in "[a`|\\\\<>*_@#$~:&;!()\\[\\] \n]{1,16}") {
+            let visible = |text: &str| text.replace([' ', '\n'], "");
+            for cell in [code(&text), prose(&text)] {
+                let (seen, outside, cells) = read(&(table_head(&["", ""]) + &row([&*cell, "end"])));
+                prop_assert_eq!(visible(&seen), visible(&text) + "end");
+                prop_assert!(cells == 4 && !outside.contains(['@', '#']));
+            }
+            let lines = format!("{text}\n```\n");
+            prop_assert_eq!(read(&fenced(&lines)).0, lines);
+        }
+    }
+}

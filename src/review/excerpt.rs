@@ -4,6 +4,7 @@ use super::frame::loads_stack_pointer;
 use crate::isa::{
     Class, Flag, Function, Instruction, Language, RowKind, Target, Transfer, is_conditional,
 };
+use crate::sass::Heading;
 
 /// What is missing from a function's text, as a clause.
 pub(super) fn gap(function: &Function) -> Option<String> {
@@ -25,6 +26,38 @@ pub(super) fn unreadable(function: &Function) -> Option<String> {
         return None;
     }
     Some("some of its lines cannot be read".into())
+}
+
+/// Whether a listing that claims to be a whole function stops before that does. `diff` asks no more
+/// than this, as two excerpts may be compared and a listing may have been edited.
+pub(crate) fn stops_early(function: &Function) -> bool {
+    if function.language == Language::Ptx || !has_heading(function) || is_closed(function) {
+        return false;
+    }
+    let Some(last) = function.instructions[..function.padding_start()].last() else { return true };
+    let is_past_the_end = |target: &Target| match *target {
+        Target::Offset(offset) => last.offset.is_some_and(|last| offset > last.into()),
+        Target::Symbol(name) => function.str(name).starts_with(['.', '$']),
+        Target::Instruction(_) | Target::Address(_) => false,
+    };
+    leads_on(function, last) || function.targets.iter().any(is_past_the_end)
+}
+
+/// ptxas ends a function with a branch to itself.
+pub(crate) fn is_closed(function: &Function) -> bool {
+    (function.padding_start()..function.instructions.len()).any(|index| function.jumps_back(index))
+}
+
+fn has_heading(function: &Function) -> bool {
+    let above = function.rows.iter().take_while(|row| !matches!(row.kind, RowKind::Instruction(_)));
+    let mut headings = above.filter_map(|row| Heading::read(function.str(row.span).as_bytes()));
+    headings.any(|heading| matches!(heading, Heading::Function(_)))
+}
+
+/// Whether the instruction after this one may run next.
+fn leads_on(sass: &Function, instruction: &Instruction) -> bool {
+    matches!(instruction.opcode.transfer, Transfer::None | Transfer::Mark | Transfer::Call)
+        || is_conditional(sass, instruction)
 }
 
 fn missing_start(sass: &Function) -> Option<String> {
@@ -74,8 +107,7 @@ fn missing_end(sass: &Function) -> Option<String> {
     let Some(last) = sass.instructions.iter().rfind(is_code) else {
         return Some("it has no end".into());
     };
-    let goes_on = matches!(last.opcode.transfer, Transfer::None | Transfer::Mark | Transfer::Call);
-    if goes_on || is_conditional(sass, last) {
+    if leads_on(sass, last) {
         return Some("its last instruction leads on to another".into());
     }
     // Code that only a register leads to may follow any exit, up to the padding.

@@ -51,6 +51,16 @@ impl Mix {
         self.0.iter().sum()
     }
 
+    pub(crate) fn of_class(&self, class: Class) -> u32 {
+        self.0[class as usize]
+    }
+
+    /// The share of their instructions that two mixes have in common, from 0 to 1.
+    pub(crate) fn likeness(&self, other: &Mix) -> f32 {
+        let common: u32 = self.0.iter().zip(other.0).map(|(own, other)| other.min(*own)).sum();
+        common as f32 / (self.total() + other.total() - common).max(1) as f32
+    }
+
     /// The classes that occur, the commonest first.
     pub(crate) fn ranked(&self) -> Vec<(Class, u32)> {
         let counted = Class::ALL.iter().map(|class| (*class, self.0[*class as usize]));

@@ -23,6 +23,7 @@ mod waits;
 mod walk;
 
 pub(crate) use calls::{Call, Callee, is_driver_function};
+pub(crate) use excerpt::{is_closed, stops_early};
 pub(crate) use findings::{
     Beside, Finding, Findings, Found, InCallee, Kind, Needs, Repeats, Unchecked, is_source,
 };

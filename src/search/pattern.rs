@@ -16,6 +16,8 @@ pub(crate) struct Syntax {
     /// It is text, and no regular expression.
     pub fixed: bool,
     pub whole_word: bool,
+    /// It must match all of an instruction or a line, but for the blanks and semicolon around that.
+    pub whole_line: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -45,8 +47,11 @@ impl Pattern {
             let [start, end] = [Look::WordStartHalfAscii, Look::WordEndHalfAscii].map(Hir::look);
             hir = Hir::concat(vec![start, hir, end]);
         }
-        let compile = |is_coarse| {
-            let respaced = Respacer { is_coarse, needs_margins }.apply(&hir).to_string();
+        let compile = |is_coarse: bool| {
+            let mut respaced = Respacer { is_coarse, needs_margins }.apply(&hir).to_string();
+            if syntax.whole_line && !is_coarse {
+                respaced = format!(r"\A[ \t]*(?:{respaced})[ \t]*;?\z");
+            }
             RegexBuilder::new(&respaced).nest_limit(1000).build()
         };
         Ok(Pattern { exact: compile(false)?, coarse: compile(true)?, needs_margins })
@@ -84,6 +89,14 @@ impl Pattern {
         };
         let found = self.exact.find_iter(text.as_bytes()).filter(|found| !found.is_empty());
         found.map(move |found| whole(found.range()))
+    }
+
+    /// The parts of an instruction or a line that it matches.
+    pub(crate) fn parts_of(&self, text: &str) -> Vec<String> {
+        let parts_in =
+            |text: &str| Vec::from_iter(self.find_all(text).map(|it| text[it].to_owned()));
+        let parts = parts_in(text);
+        if parts.is_empty() && self.needs_margins { parts_in(&format!(" {text} ;")) } else { parts }
     }
 
     /// A place at or after `start` in raw text whose line may match; no earlier line does.

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
-use super::is_cuda_source;
+use super::{Workspace, is_cuda_source};
 use crate::config::Settings;
 
 /// Real sources stay far below this, and the name comes from a stranger's file.
@@ -81,6 +81,13 @@ impl Sources {
             }
         }
         if in_place.is_file() { Some(in_place) } else { None }
+    }
+}
+
+impl Workspace {
+    /// Where the file that a `SourceLocation` names is now. It is not opened.
+    pub(crate) fn source_path_of(&self, recorded: &str) -> Option<PathBuf> {
+        self.sources.find_source(recorded)
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod code;
 mod converted;
+mod figures;
 mod landmark;
 mod origin;
 mod outline;
@@ -21,6 +22,7 @@ use crate::isa::{Arch, Language, Resources};
 use crate::text::{Source, map_blocks};
 pub(crate) use converted::Launches;
 pub(crate) use converted::as_lines;
+pub(crate) use figures::Figures;
 pub(crate) use origin::{TextOrigin, load};
 pub(crate) use outline::{Depth, Outline};
 pub(crate) use scanner::Scanner;

@@ -1,7 +1,16 @@
 //! `diff`: what changed between two builds.
 
+mod annotate;
+mod gates;
 mod hunks;
-mod report;
+mod json;
+mod markdown;
+mod occupancy;
+mod reasons;
+mod row;
+mod survey;
+mod text;
+mod wording;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -9,22 +18,28 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueHint;
-use rayon::prelude::*;
 
-use super::options::{Common, Format, Launching};
+use self::gates::Gates;
+use self::row::Row;
+use self::wording::ListedNames;
+use super::comment::Comment;
+use super::objection::{self, Objection};
+use super::options::{Common, Format, Launching, SourcePath};
 use super::session::{self, Failures};
-use super::{Outcome, explore};
+use super::{Outcome, annotations, explore};
 use crate::cancel::Cancel;
-use crate::catalog::Selection;
+use crate::catalog::{Entry, Selection};
 use crate::config::{Config, Settings};
-use crate::diff::{Change, NEW, Note, OLD, Summary, Verdict};
+use crate::diff::{NEW, Note, Verdict};
 use crate::isa::Arch;
 use crate::render::counted;
+use crate::render::markdown::NAME_WIDTH;
+use crate::review::Kind;
 use crate::tui::Start;
 use crate::workspace::Workspace;
-use crate::workspace::diff::{Build, Builds, Compared};
+use crate::workspace::diff::{Build, Builds};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -37,13 +52,20 @@ pub(super) struct Args {
     /// Verdicts that pass, such as scheduling,registers
     #[arg(long, value_enum, value_delimiter = ',', value_name = "VERDICTS")]
     ignore: Vec<Verdict>,
-    /// Print the verdicts without the instructions
-    #[arg(long, conflicts_with = "json")]
+    #[command(flatten)]
+    gates: Gates,
+    /// Print the verdicts alone
+    #[arg(long, conflicts_with_all = ["json", "style"])]
     summary: bool,
-    /// Print the verdicts as a Markdown table
+    /// Print Markdown that is ready to post on a pull request
     #[arg(long, conflicts_with_all = ["json", "summary"])]
     markdown: bool,
-    /// Also show new registers and control bits in a function that has greater changes
+    #[command(flatten)]
+    annotations: annotations::Options,
+    /// Print the instructions that differ, however many they are
+    #[arg(long)]
+    rows: bool,
+    /// As --rows, with every loop and line, and with new registers and control bits too
     #[arg(long)]
     all: bool,
     /// Rows to show around each change
@@ -61,6 +83,8 @@ pub(super) struct Args {
     #[command(flatten)]
     common: Common,
     #[command(flatten)]
+    sources: SourcePath,
+    #[command(flatten)]
     launching: Launching,
     #[command(flatten)]
     format: Format,
@@ -71,19 +95,51 @@ pub(super) struct Args {
 
 impl Args {
     fn workspace(&self, input: &Path, arch: Option<Arch>, config: &Config) -> Result<Workspace> {
+        let arch = arch.or(self.common.arch);
         let settings = Settings {
             compiler_flags: self.compiler_flags.clone(),
             launch: self.launching.launch(),
             interactive: self.is_interactive(),
-            ..self.common.settings(vec![input.to_owned()], config)?
+            // The gates need SASS, which is made of PTX as in `stats`.
+            compile_lone_ptx: !self.gates.is_empty() && !self.ptx && arch.is_some(),
+            ..self.sources.apply(self.common.settings(vec![input.to_owned()], config)?)
         };
-        let selection = Selection { arch: arch.or(self.common.arch), ..self.common.selection() };
-        Ok(Workspace::new(settings, selection))
+        let selection = Selection { arch, ..self.common.selection() };
+        Ok(Workspace::new(self.annotations.apply(settings)?, selection))
     }
 
     fn is_interactive(&self) -> bool {
-        let asks_for_text = self.format.json || self.summary || self.markdown;
-        !asks_for_text && std::io::stdout().is_terminal()
+        let asks_for_text = !self.is_plain_text() || self.summary || self.rows;
+        !asks_for_text && self.gates.is_empty() && std::io::stdout().is_terminal()
+    }
+
+    fn is_plain_text(&self) -> bool {
+        !self.format.json && !self.markdown && !self.annotations.are_wanted()
+    }
+
+    /// Whether the report gives the reasons for a function's change.
+    fn explains(&self, row: &Row) -> bool {
+        let verdict = row.compared.verdict;
+        if row.compared.summary.is_none() || matches!(verdict, Verdict::Removed | Verdict::Unknown)
+        {
+            return false;
+        }
+        if self.summary || self.passes(verdict) || self.format.json && !self.all {
+            return false;
+        }
+        self.gates.is_empty() || self.markdown || self.all || self.rows || row.breaks_a_gate()
+    }
+
+    /// Whether the text has a section for it. An added function needs one only if it is a bad one.
+    fn details(&self, row: &Row) -> bool {
+        match row.compared.verdict {
+            Verdict::Added => row.explanation.is_some() && row.is_worse(),
+            Verdict::Unknown => {
+                let is_read = row.compared.summary.is_some() && !row.compared.ids.contains(&None);
+                is_read && !self.summary
+            }
+            _ => self.explains(row),
+        }
     }
 
     fn passes(&self, verdict: Verdict) -> bool {
@@ -103,6 +159,7 @@ impl Args {
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let is_pipe = |path: &PathBuf| path.as_os_str() == "-";
     ensure!(!(is_pipe(&args.old) && is_pipe(&args.new)), "-: only one side can be standard input");
+    args.gates.require_sense()?;
     let config = Config::load()?;
     let workspaces = [
         args.workspace(&args.old, args.old_arch, &config)?,
@@ -132,6 +189,40 @@ fn print(workspaces: [Workspace; 2], args: &Args) -> Result<Outcome> {
     if builds.sides.iter().any(|side| side.catalog.is_empty()) {
         return Ok(Outcome::Failure);
     }
+    check_selection(&builds, args)?;
+    let mut rows = compare(&builds, &mut failures, &cancel)?;
+
+    let gates = &args.gates;
+    if !gates.is_empty() {
+        let is_gated = |row: &&mut Row| {
+            let verdict = row.compared.verdict;
+            !args.ignore.contains(&verdict) && gates.may_object(verdict, row.entries())
+        };
+        survey::gate(&builds, rows.iter_mut().filter(is_gated).collect(), gates, &cancel)?;
+    }
+    let needs_only_gated = args.annotations.are_wanted() && !gates.is_empty();
+    let kinds = if needs_only_gated { gates.kinds() } else { Kind::all().collect() };
+    let to_explain = rows.iter_mut().filter(|row| args.explains(row)).collect();
+    survey::explain(&builds, to_explain, &kinds, gates, &cancel)?;
+
+    if !args.format.json {
+        rows.sort_by_cached_key(|row| Reverse(row.gravity()));
+    }
+    let is_complete = failures.outcome() == Outcome::Success;
+    // A gate must fail even if its reader has seen enough.
+    let written = write(&builds, &rows, args, is_complete, &cancel);
+    let written = written.map_or_else(|error| session::fail(&error), |()| Outcome::Success);
+    let by_verdicts = args.gate(rows.iter().map(|row| row.compared.verdict));
+    let outcome = match objection::tell_all(&objections(&rows)) {
+        _ if gates.is_empty() => by_verdicts,
+        Outcome::Success if by_verdicts == Outcome::Failure => Outcome::Failure,
+        by_gates => by_gates,
+    };
+    Ok(outcome.max(failures.outcome()).max(written))
+}
+
+/// It is no error if only one side has what `--kernel` selects.
+fn check_selection(builds: &Builds, args: &Args) -> Result<()> {
     let selects_nothing = |side: &Build| side.catalog.pairs(side.workspace.selection()).is_empty();
     if args.old_arch.is_some() || builds.sides.iter().all(selects_nothing) {
         for side in &builds.sides {
@@ -144,71 +235,72 @@ fn print(workspaces: [Workspace; 2], args: &Args) -> Result<Outcome> {
             }
         }
     }
-    let mut all = Vec::new();
-    builds.compare(&builds.matches(&cancel)?, &cancel, |compared| {
+    let (catalogs, new) =
+        (builds.sides.each_ref().map(|it| &it.catalog), &builds.sides[NEW].workspace);
+    new.selection().require_every_pattern(&catalogs).context(new.inputs().names())
+}
+
+fn compare<'a>(
+    builds: &'a Builds,
+    failures: &mut Failures,
+    cancel: &Cancel,
+) -> Result<Vec<Row<'a>>> {
+    let mut rows = Vec::new();
+    builds.compare(&builds.matches(cancel)?, cancel, |compared| {
         for note in &compared.notes {
             if let Note::NotLoaded(error) = note {
                 failures.report(&anyhow!("{error}"));
             }
         }
-        all.push(compared);
+        rows.push(Row { builds, compared, objections: Vec::new(), explanation: None });
         Ok(())
     })?;
-    let unknown = all.iter().filter(|compared| compared.verdict == Verdict::Unknown).count();
+    let unknown = rows.iter().filter(|row| row.compared.verdict == Verdict::Unknown).count();
     if unknown > 0 && failures.outcome() == Outcome::Success {
         session::tell(&format!("{} could not be compared", counted(unknown, "function")));
     }
-    let outcome = args.gate(all.iter().map(|compared| compared.verdict));
-    // A gate must fail even if its reader has seen enough.
-    let written = write(&builds, all, args, &cancel).err().map(|error| session::fail(&error));
-    Ok(outcome.max(failures.outcome()).max(written.unwrap_or(Outcome::Success)))
+    Ok(rows)
 }
 
-fn write(builds: &Builds, mut all: Vec<Compared>, args: &Args, cancel: &Cancel) -> Result<()> {
-    let mut out = session::stdout();
-    if args.format.json {
-        for compared in &all {
-            report::json(&mut out, builds, compared)?;
+fn objections<'a>(rows: &[Row<'a>]) -> Vec<(&'a Entry, Objection)> {
+    let mut all = Vec::new();
+    for row in rows {
+        all.extend(row.objections.iter().map(|objection| (row.entry(), objection.clone())));
+    }
+    all
+}
+
+/// `is_complete` says that every input could be read.
+fn write(
+    builds: &Builds,
+    rows: &[Row],
+    args: &Args,
+    is_complete: bool,
+    cancel: &Cancel,
+) -> Result<()> {
+    let (mut out, is_gated) = (session::stdout(), !args.gates.is_empty());
+    if let Some(mut annotations) = args.annotations.start(&builds.sides[NEW].workspace)? {
+        for row in rows {
+            annotate::add(&mut annotations, row, is_gated);
         }
-        return Ok(out.flush()?);
-    }
-    all.sort_by_cached_key(|compared| {
-        let gravity =
-            (matches!(compared.verdict, Verdict::Changed | Verdict::Unknown), compared.verdict);
-        Reverse((gravity, compared.summary.as_ref().map(Summary::size)))
-    });
-    if args.markdown {
-        report::markdown(&mut out, builds, &all)?;
-        return Ok(out.flush()?);
-    }
-    let painter = args.format.color.painter()?;
-    for line in report::table(builds, &all) {
-        painter.write(&mut out, &line)?;
-    }
-    all.retain(|compared| {
-        let is_read_on_both_sides = compared.summary.is_some() && !compared.ids.contains(&None);
-        !args.summary && !args.passes(compared.verdict) && is_read_on_both_sides
-    });
-    for window in all.chunks(rayon::current_num_threads() * 4) {
-        let render = |compared: &Compared| {
-            let detail = builds.detail(compared.ids, cancel)?;
-            let least = if args.all { Change::Scheduling } else { detail.rows.notable };
-            let mut lines = report::heading(builds, compared, args.format.naming.title_width());
-            if let [Some(old), Some(new)] = [OLD, NEW].map(|side| detail.functions[side].as_deref())
-            {
-                let style =
-                    hunks::Style { least, context: args.context, coloured: painter.is_coloured() };
-                lines.extend(hunks::lines([old, new], &detail.rows, style));
-            }
-            let mut text = Vec::new();
-            for line in &lines {
-                painter.write(&mut text, line)?;
-            }
-            Ok(text)
-        };
-        for text in window.par_iter().map(render).collect::<Vec<Result<_>>>() {
-            out.write_all(&text?)?;
+        annotations.write(&mut out, is_complete)?;
+    } else if args.format.json {
+        for row in rows {
+            json::write(&mut out, row, is_gated)?;
         }
+    } else if args.markdown {
+        let names = ListedNames::of(rows, args.format.naming.width(NAME_WIDTH));
+        let mut comment = Comment::default();
+        if is_gated {
+            let is_known = rows.iter().all(|row| row.compared.verdict != Verdict::Unknown);
+            let gates = format!("--deny {}", args.gates.names());
+            comment.add_verdict(&gates, &objections(rows), is_complete && is_known, &names.names);
+        }
+        comment.add_omissions(is_complete);
+        markdown::add_to(&mut comment, rows, &names);
+        comment.write(&mut out)?;
+    } else {
+        text::write(&mut out, rows, args, cancel)?;
     }
     Ok(out.flush()?)
 }

@@ -42,6 +42,9 @@ struct Matching {
     /// A pattern; repeat it to match any of several
     #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
     regexp: Vec<String>,
+    /// Take patterns from a file, one a line
+    #[arg(short = 'f', long = "file", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pattern_files: Vec<PathBuf>,
     /// Match either case
     #[arg(short, long)]
     ignore_case: bool,
@@ -51,6 +54,9 @@ struct Matching {
     /// Match whole words only
     #[arg(short, long)]
     word_regexp: bool,
+    /// Match whole instructions or lines only
+    #[arg(short = 'x', long)]
+    line_regexp: bool,
     /// Select what the pattern, or without one the filters, do not match
     #[arg(short = 'v', long)]
     invert_match: bool,
@@ -66,7 +72,7 @@ struct Matching {
     #[arg(long, visible_alias = "lang", value_enum)]
     language: Option<Language>,
     /// What grep needs to be told, and this always does.
-    #[arg(short = 'n', short_aliases = ['r', 'R', 'E', 'H'], long = "line-number", hide = true, action = clap::ArgAction::Count)]
+    #[arg(short = 'r', short_aliases = ['R', 'E', 'H'], hide = true, action = clap::ArgAction::Count)]
     habits: u8,
 }
 
@@ -106,6 +112,18 @@ pub(crate) struct Output {
     /// Print the names of files that match
     #[arg(short = 'l', long)]
     pub files_with_matches: bool,
+    /// Print the names of files that do not match
+    #[arg(short = 'L', long, overrides_with = "files_with_matches")]
+    pub files_without_match: bool,
+    /// Print only the parts that match, one a line
+    #[arg(short, long)]
+    pub only_matching: bool,
+    /// Print no file, line, function or offset before a hit
+    #[arg(long)]
+    pub no_filename: bool,
+    /// With --no-filename, keep the line
+    #[arg(short = 'n', long)]
+    pub line_number: bool,
     /// Print nothing; the exit status tells
     #[arg(short, long)]
     pub quiet: bool,
@@ -125,7 +143,9 @@ pub(crate) struct Output {
     #[arg(long)]
     counterpart: bool,
     /// Open the hits in the explorer
-    #[arg(long, conflicts_with_all = ["count", "files_with_matches", "quiet", "json"])]
+    #[arg(long, conflicts_with_all = [
+        "count", "files_with_matches", "files_without_match", "only_matching", "quiet", "json"
+    ])]
     pub explore: bool,
     /// Put files and functions in headings, as on a terminal
     #[arg(long, overrides_with = "no_heading")]
@@ -137,22 +157,25 @@ pub(crate) struct Output {
 
 impl Args {
     /// The patterns and the inputs. After a filter, a first word that names a file is an input.
-    fn words(&self, has_filter: bool) -> Result<(Vec<String>, Vec<PathBuf>)> {
+    /// An empty file of patterns gives none, which match nothing; `None` leaves all to the filters.
+    fn words(&self, has_filter: bool) -> Result<(Option<Vec<String>>, Vec<PathBuf>)> {
         let (mut patterns, mut inputs) = (self.matching.regexp.clone(), self.inputs.clone());
+        let mut has_patterns = !patterns.is_empty() || !self.matching.pattern_files.is_empty();
+        for file in &self.matching.pattern_files {
+            patterns.extend(super::patterns::read(file)?);
+        }
         if let Some(first) = &self.first {
             let is_any_character = first == "." && !inputs.is_empty();
             let is_path = first == "-" || Path::new(first).exists() && !is_any_character;
-            if !patterns.is_empty() || has_filter && is_path {
+            if has_patterns || has_filter && is_path {
                 inputs.insert(0, first.into());
             } else {
                 patterns.push(first.to_str().context("the pattern is not UTF-8")?.to_owned());
+                has_patterns = true;
             }
         }
-        ensure!(
-            has_filter || !patterns.is_empty(),
-            "grep needs a pattern, or a filter such as --class"
-        );
-        Ok((patterns, inputs))
+        ensure!(has_filter || has_patterns, "grep needs a pattern, or a filter such as --class");
+        Ok((if has_patterns { Some(patterns) } else { None }, inputs))
     }
 
     /// Whether a pattern looks like GNU grep's `LDG\|STG`, and not like the operand `\|R2\|`.
@@ -181,17 +204,15 @@ impl Args {
             ignore_case: matching.ignore_case,
             fixed: matching.fixed_strings,
             whole_word: matching.word_regexp,
+            whole_line: matching.line_regexp,
         };
-        let mut pattern = None;
-        if !patterns.is_empty() {
-            pattern = Some(Pattern::new(&patterns, syntax)?);
-        }
-        let needs_one = output.quiet || output.files_with_matches;
+        let pattern = patterns.map(|patterns| Pattern::new(&patterns, syntax)).transpose()?;
+        let needs_one = output.quiet || output.files_with_matches || output.files_without_match;
         let max_per_file =
             if needs_one { Some(output.max_count.unwrap_or(1).min(1)) } else { output.max_count };
         let shows_lines = !(needs_one || output.count || output.explore);
         let mut context = Context::default();
-        if shows_lines {
+        if shows_lines && !output.only_matching {
             context.before = output.before_context.or(output.context).unwrap_or(0);
             context.after = output.after_context.or(output.context).unwrap_or(0);
         }
@@ -207,6 +228,7 @@ impl Args {
             raw: matching.raw,
             inline_asm: matching.inline_asm,
             counterparts: output.counterpart && shows_lines,
+            reports_misses: output.files_without_match,
         };
         Ok((request, inputs))
     }

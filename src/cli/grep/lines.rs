@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::catalog::{Entry, display_name, short_name};
+use super::args::Output;
+use crate::catalog::{Entry, short_name};
+use crate::cli::names::{Naming, fitted};
 use crate::isa::Language;
 use crate::render::{Line, Mark, Painter, Role, highlight};
 use crate::search::Context;
@@ -14,57 +16,122 @@ use crate::workspace::grep::{Counterpart, Hit, Hits, Request};
 /// The room for a name that is repeated on every line.
 const NAME_WIDTH: usize = 60;
 
+/// What says where a hit is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Prefix {
+    /// Its line and offset, under headings for its file and function.
+    Headings,
+    /// Its file, line, function and offset.
+    Whole,
+    LineNumber,
+    Nothing,
+}
+
+impl Prefix {
+    pub(super) fn of(output: &Output, is_terminal: bool) -> Self {
+        match output.no_filename {
+            true if output.line_number => Prefix::LineNumber,
+            true => Prefix::Nothing,
+            false if output.heading || is_terminal && !output.no_heading => Prefix::Headings,
+            false => Prefix::Whole,
+        }
+    }
+}
+
 pub(super) struct LinePrinter<'a> {
     pub request: &'a Request,
     pub painter: &'a Painter,
-    pub has_headings: bool,
+    pub prefix: Prefix,
+    pub only_matching: bool,
+    pub naming: &'a Naming,
     /// The file printed last, and whether that was inside a function.
     pub last: Option<(Arc<str>, bool)>,
 }
 
-/// A function's name, architecture and module.
-pub(super) fn describe(entry: &Entry, width: Option<usize>) -> Line {
-    let name = match width {
-        Some(width) => short_name(&entry.name, width).into(),
-        None => display_name(&entry.name),
-    };
+fn with_arch(name: &str, entry: &Entry) -> Line {
     let mut line = Line::of(Role::Title, name);
     if let Some(arch) = entry.arch {
         line.push(Role::Accent, &format!(" {arch}"));
-    }
-    if let Some(module) = &entry.module.name
-        && width.is_none()
-    {
-        line.push(Role::Faint, &format!(" [{module}]"));
     }
     line
 }
 
 impl LinePrinter<'_> {
-    pub(super) fn print(&mut self, out: &mut impl Write, hits: &Hits) -> io::Result<()> {
-        let mut is_first = self.last.is_none();
-        let place = match &hits.entry {
-            _ if self.has_headings => {
-                is_first = self.headings(out, hits)?;
-                Line::default()
-            }
-            Some(entry) => describe(entry, Some(NAME_WIDTH)),
-            None => Line::default(),
+    /// A function's name, architecture and module.
+    pub(super) fn title(&self, entry: &Entry) -> Line {
+        let mut line = with_arch(&fitted(&entry.name, self.naming.title_width()), entry);
+        if let Some(module) = &entry.module.name {
+            line.push(Role::Faint, &format!(" [{module}]"));
+        }
+        line
+    }
+
+    /// What `-o` prints of a hit. Filters alone match all of it, and `-v` none of it.
+    pub(super) fn matching_parts(&self, hits: &Hits, hit: &Hit) -> Option<Vec<String>> {
+        if !self.only_matching {
+            return None;
+        }
+        let Some(pattern) = &self.request.query.pattern else {
+            return Some(vec![hits.text(hit).to_owned()]);
         };
+        let mut parts = Vec::new();
+        for text in [hits.text(hit), hits.note(hit)] {
+            if !text.is_empty() && !self.request.query.invert {
+                parts.extend(pattern.parts_of(text));
+            }
+        }
+        Some(parts)
+    }
+
+    pub(super) fn print(&mut self, out: &mut impl Write, hits: &Hits) -> io::Result<()> {
+        let (mut is_first, mut place) = (self.last.is_none(), Line::default());
+        match (self.prefix, &hits.entry) {
+            (Prefix::Headings, _) => is_first = self.headings(out, hits)?,
+            (Prefix::Whole, Some(entry)) => {
+                place = with_arch(&short_name(&entry.name, self.naming.width(NAME_WIDTH)), entry);
+            }
+            _ => {}
+        }
         self.last = Some((hits.file.clone(), hits.entry.is_some()));
         let has_extras = self.request.counterparts || self.request.context != Context::default();
-        let is_plain = !self.has_headings && !self.painter.is_coloured() && !has_extras;
+        let is_plain = !self.painter.is_coloured() && !has_extras;
         if is_plain && matches!(printable(hits.all_text()), Cow::Borrowed(_)) {
-            return write_plain(out, hits, place.text());
+            match self.prefix {
+                Prefix::Whole if !self.only_matching => {
+                    return write_plain(out, hits, place.text());
+                }
+                Prefix::Nothing => return self.write_bare(out, hits),
+                _ => {}
+            }
         }
         for hit in &hits.lines {
             if hit.follows_gap && !is_first {
                 self.painter.write(out, &Line::of(Role::Rule, "--"))?;
             }
             is_first = false;
-            self.painter.write(out, &self.styled(hits, hit, &place))?;
+            let prefix = self.prefix_of(hits, hit, &place);
+            match self.matching_parts(hits, hit) {
+                None => self.painter.write(out, &self.styled(prefix, hits, hit))?,
+                Some(parts) => {
+                    for part in parts {
+                        self.painter.write(out, &prefix.clone().with(Role::Accent, part))?;
+                    }
+                }
+            }
             for counterpart in hit.counterparts.iter().flat_map(|all| all.iter()) {
                 self.painter.write(out, &counterpart_line(counterpart, hits))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Printable hits with no prefix and no colour, at the speed that a million of them need.
+    fn write_bare(&self, out: &mut impl Write, hits: &Hits) -> io::Result<()> {
+        for hit in &hits.lines {
+            match self.matching_parts(hits, hit) {
+                Some(parts) => parts.iter().try_for_each(|part| writeln!(out, "{part}"))?,
+                None if hits.note(hit).is_empty() => writeln!(out, "{}", hits.text(hit))?,
+                None => writeln!(out, "{}  {}", hits.text(hit), hits.note(hit))?,
             }
         }
         Ok(())
@@ -80,7 +147,7 @@ impl LinePrinter<'_> {
             self.painter.write(out, &Line::of(Role::Path, &hits.file))?;
         }
         match &hits.entry {
-            Some(entry) => self.painter.write(out, &describe(entry, None))?,
+            Some(entry) => self.painter.write(out, &self.title(entry))?,
             None if !is_new_file && matches!(self.last, Some((_, true))) => {
                 self.painter.write(out, &Line::of(Role::Faint, "outside any function"))?;
             }
@@ -89,24 +156,36 @@ impl LinePrinter<'_> {
         Ok(true)
     }
 
-    fn styled(&self, hits: &Hits, hit: &Hit, place: &Line) -> Line {
+    fn prefix_of(&self, hits: &Hits, hit: &Hit, place: &Line) -> Line {
         let separator = if hit.is_match { ':' } else { '-' };
         let mut line = Line::default();
-        if self.has_headings {
-            line.push(Role::Faint, &format!("{:>7}{separator} ", hit.line));
-            if hits.entry.as_ref().is_some_and(|entry| entry.language == Language::Sass) {
-                let offset = hit.offset.map(|offset| format!("{offset:04x}")).unwrap_or_default();
-                line.push(Role::Faint, &format!("{offset:>4}  "));
+        match self.prefix {
+            Prefix::Headings => {
+                line.push(Role::Faint, &format!("{:>7}{separator} ", hit.line));
+                if hits.entry.as_ref().is_some_and(|entry| entry.language == Language::Sass) {
+                    let offset =
+                        hit.offset.map(|offset| format!("{offset:04x}")).unwrap_or_default();
+                    line.push(Role::Faint, &format!("{offset:>4}  "));
+                }
             }
-        } else {
-            line.push(Role::Path, &hits.file);
-            line.push(Role::Faint, &format!("{separator}{}{separator}", hit.line));
-            if hits.entry.is_some() {
-                line.append(place);
-                let offset = hit.offset.map(|offset| format!(" +{offset:#x}")).unwrap_or_default();
-                line.push(Role::Faint, &format!("{offset}{separator} "));
+            Prefix::Whole => {
+                line.push(Role::Path, &hits.file);
+                line.push(Role::Faint, &format!("{separator}{}{separator}", hit.line));
+                if hits.entry.is_some() {
+                    line.append(place);
+                    let offset =
+                        hit.offset.map(|offset| format!(" +{offset:#x}")).unwrap_or_default();
+                    line.push(Role::Faint, &format!("{offset}{separator} "));
+                }
             }
+            Prefix::LineNumber => line.push(Role::Faint, &format!("{}{separator}", hit.line)),
+            Prefix::Nothing => {}
         }
+        line
+    }
+
+    /// `line` has the prefix.
+    fn styled(&self, mut line: Line, hits: &Hits, hit: &Hit) -> Line {
         let start = line.text().len();
         let inline = if self.request.inline_asm { Some(Language::Ptx) } else { None };
         match hits.entry.as_ref().map(|entry| entry.language).or(inline) {

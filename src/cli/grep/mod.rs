@@ -2,6 +2,7 @@
 
 mod args;
 mod lines;
+mod patterns;
 
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
@@ -22,7 +23,7 @@ use crate::render::{Line, Role};
 use crate::workspace::Workspace;
 use crate::workspace::grep::{Counterpart, Hits};
 pub(super) use args::Args;
-use lines::{LinePrinter, describe};
+use lines::{LinePrinter, Prefix};
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let (request, inputs) = args.request()?;
@@ -41,7 +42,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let lines = LinePrinter {
         request: &request,
         painter: args.format.color.painter()?,
-        has_headings: args.output.heading || is_terminal && !args.output.no_heading,
+        prefix: Prefix::of(&args.output, is_terminal),
+        only_matching: args.output.only_matching,
+        naming: &args.format.naming,
         last: None,
     };
     let mut printer = Printer { args: &args, lines, out: stdout(), plain_count: None };
@@ -115,6 +118,8 @@ struct HitRow<'a> {
     note: Option<&'a str>,
     context: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    matches: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     counterparts: Option<&'a [Counterpart]>,
 }
 
@@ -136,11 +141,12 @@ struct Printer<'a, W> {
 impl<W: Write> Printer<'_, W> {
     fn print(&mut self, hits: &Hits) -> io::Result<()> {
         let (output, is_json) = (&self.args.output, self.args.format.json);
-        if output.quiet {
+        let names_files = output.files_with_matches || output.files_without_match;
+        if output.quiet || output.files_without_match && !hits.lines.is_empty() {
             Ok(())
-        } else if output.files_with_matches && is_json {
+        } else if names_files && is_json {
             write_line(&mut self.out, &serde_json::json!({ "file": hits.file }))
-        } else if output.files_with_matches {
+        } else if names_files {
             self.lines.painter.write(&mut self.out, &Line::of(Role::Path, &hits.file))
         } else if output.count {
             self.count(hits)
@@ -161,6 +167,7 @@ impl<W: Write> Printer<'_, W> {
                 text: hits.text(hit),
                 note: Some(hits.note(hit)).filter(|note| !note.is_empty()),
                 context: !hit.is_match,
+                matches: self.lines.matching_parts(hits, hit),
                 counterparts: hit.counterparts.as_deref(),
             };
             write_line(&mut self.out, &row)?;
@@ -189,10 +196,12 @@ impl<W: Write> Printer<'_, W> {
         if self.args.format.json {
             return write_line(&mut self.out, &CountRow { place: Place::of(file, entry), count });
         }
-        let mut line = Line::of(Role::Path, file).with(Role::Faint, ':');
-        if let Some(entry) = entry {
-            line.append(&describe(entry, None));
-            line.push(Role::Faint, ":");
+        let mut line = Line::default();
+        if !self.args.output.no_filename {
+            line = Line::of(Role::Path, file).with(Role::Faint, ':');
+            if let Some(entry) = entry {
+                line = line.then(&self.lines.title(entry)).with(Role::Faint, ':');
+            }
         }
         self.lines.painter.write(&mut self.out, &line.with(Role::Number, count))
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::report;
+use crate::cli::measure::Measure;
 use crate::cli::objection::Objection;
 use crate::cli::part::Part;
 use crate::review::Kind;
@@ -49,48 +49,6 @@ fn kind_parser() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(values).map(|name| Kind::named(&name).expect("a listed name"))
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Measure {
-    Resource(Resource),
-    Instructions,
-    Kind(Kind),
-    AllFindings,
-}
-
-impl Measure {
-    fn name(self) -> &'static str {
-        match self {
-            Measure::Resource(resource) => resource.name(),
-            Measure::Instructions => "instructions",
-            Measure::Kind(kind) => kind.name(),
-            Measure::AllFindings => "findings",
-        }
-    }
-
-    fn kinds(self) -> Vec<Kind> {
-        match self {
-            Measure::Kind(kind) => vec![kind],
-            Measure::AllFindings => Kind::all().collect(),
-            Measure::Resource(_) | Measure::Instructions => Vec::new(),
-        }
-    }
-
-    fn of(self, analysis: &Analysis, part: Option<&Part>) -> Result<Figure> {
-        match self {
-            Measure::Resource(resource) => Ok(analysis.resource(resource)),
-            Measure::Instructions => report::instructions(analysis, part),
-            Measure::Kind(_) | Measure::AllFindings => {
-                let findings = report::within(analysis.findings(&self.kinds())?, part);
-                let mut doubt = findings.unchecked.first().map(|each| each.reason.clone());
-                if let Measure::Kind(kind) = self {
-                    doubt = doubt.or(analysis.lacks_compiler(kind).map(str::to_owned));
-                }
-                Ok(Figure::new(Some(findings.all.len() as u32), doubt))
-            }
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 struct Gate {
     /// As the user wrote it.
@@ -104,10 +62,7 @@ impl FromStr for Gate {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, most) = text.split_once('=').ok_or("expected NAME=N, such as registers=64")?;
-        let mut measures = Vec::from(Resource::ALL.map(Measure::Resource));
-        measures.extend([Measure::Instructions, Measure::AllFindings]);
-        measures.extend(Kind::all().map(Measure::Kind));
-        let Some(measure) = measures.into_iter().find(|measure| measure.name() == name) else {
+        let Some(measure) = Measure::named(name) else {
             return Err(format!(
                 "{name:?} is not registers, stack, shared, instructions, findings or a kind of finding"
             ));
@@ -137,16 +92,20 @@ impl Gates {
         self.maxima.is_empty() && self.least_occupancy.is_none()
     }
 
+    /// As options.
+    pub(super) fn spelled(&self) -> String {
+        let least = self.least_occupancy.map(|least| format!("--min occupancy={least}"));
+        let maxima = self.maxima.iter().map(|gate| gate.option.clone());
+        maxima.chain(least).collect::<Vec<_>>().join(" ")
+    }
+
     pub(super) fn ask_for_occupancy(&self) -> bool {
         self.least_occupancy.is_some()
     }
 
     /// The kinds of finding that any gate counts, each once.
     pub(super) fn kinds(&self) -> Vec<Kind> {
-        let mut kinds: Vec<_> = self.maxima.iter().flat_map(|gate| gate.measure.kinds()).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        kinds
+        Measure::kinds_of(self.maxima.iter().map(|gate| gate.measure))
     }
 
     pub(super) fn limits(&self, resource: Resource) -> bool {

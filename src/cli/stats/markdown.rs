@@ -1,11 +1,10 @@
-//! `stats --markdown`: the gates' verdict, a table of the functions, and a section for each.
+//! `stats --markdown`: a table of the functions, and a section for each.
 
 use super::report::Report;
 use super::text;
 use crate::catalog::Entry;
 use crate::cli::comment::Comment;
 use crate::cli::names::Names;
-use crate::cli::objection::Objection;
 use crate::cli::part::Part;
 use crate::render::counted;
 use crate::render::markdown::{LONGEST_COMMENT, code, prose, row, table_head};
@@ -16,7 +15,6 @@ pub(super) const LONGEST_SECTION: usize = LONGEST_COMMENT / 2;
 /// With more functions than this, a table comes first and their sections are closed.
 const FEW: usize = 2;
 const MOST_TABLE_ROWS: usize = 60;
-const MOST_OBJECTIONS: usize = 20;
 
 /// What is said of one function.
 pub(super) struct Section {
@@ -83,45 +81,14 @@ fn table_row(report: &Report, names: &Names) -> String {
     row(cells)
 }
 
-fn verdict(objections: &[(&Entry, Objection)], is_complete: bool, names: &Names) -> String {
-    let mut objections = Vec::from_iter(objections);
-    objections.sort_by_key(|(_, objection)| !objection.is_broken);
-    let mut text = String::from(match objections.first() {
-        Some((_, first)) if first.is_broken => "**A gate is broken.**\n\n",
-        None if is_complete => "**Every gate holds.**\n\n",
-        _ => "**Not every gate could be checked.**\n\n",
-    });
-    for (entry, objection) in objections.iter().take(MOST_OBJECTIONS) {
-        let name = code(names.get(&entry.name));
-        text += &format!("- {name} {} {}\n", arch(entry), prose(&objection.message));
-    }
-    if objections.len() > MOST_OBJECTIONS {
-        text += &format!("- and {} more\n", objections.len() - MOST_OBJECTIONS);
-    }
-    text
-}
-
-/// `objections` is `None` without a gate. `is_complete` says that every input could be read.
-pub(super) fn comment(
-    mut sections: Vec<Section>,
-    objections: Option<&[(&Entry, Objection)]>,
-    is_complete: bool,
-    names: &Names,
-) -> Comment {
-    let mut comment = Comment::default();
-    if let Some(objections) = objections {
-        comment.add(&verdict(objections, is_complete, names));
-    }
-    if !is_complete {
-        comment.add("Some of the input could not be read; standard error says which.");
-    }
+pub(super) fn add_to(comment: &mut Comment, mut sections: Vec<Section>) {
     sections.sort_by_key(|section| std::cmp::Reverse(section.findings));
     let rows: Vec<_> = sections.iter().filter_map(|it| it.table_row.as_deref()).collect();
     if rows.len() <= FEW {
         for section in &sections {
             comment.add_function(&section.markdown);
         }
-        return comment;
+        return;
     }
     let sizes = [">Instructions", ">Registers", ">Stack", ">Shared", ">Occupancy"];
     let mut table = table_head(&[&["Function", "Arch"][..], &sizes, &["Findings"]].concat());
@@ -135,5 +102,4 @@ pub(super) fn comment(
     }
     comment.add(&table);
     comment.add_folded("Each function", sections.iter().map(|section| &*section.markdown));
-    comment
 }

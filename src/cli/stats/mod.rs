@@ -1,7 +1,7 @@
 //! `stats`: resources, instruction mix and findings, and the gates on them.
 
+mod annotate;
 mod breakdown;
-mod compiled;
 mod gates;
 mod json;
 mod markdown;
@@ -13,18 +13,20 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use self::annotate::Remarks;
 use self::breakdown::{Breakdown, By};
-use self::compiled::Compiled;
 use self::gates::Gates;
 use self::markdown::Section;
 use self::report::Report;
+use super::comment::Comment;
+use super::compiled::Compiled;
 use super::labels::heading;
 use super::names::Names;
 use super::objection::{self, Objection};
 use super::options::{Format, Inputs, Launching, SourcePath};
 use super::part::{self, Part, Taken};
 use super::session::{self, Session};
-use super::{Outcome, launches};
+use super::{Outcome, annotations, launches};
 use crate::catalog::Pair;
 use crate::config::{AlignMode, Config, Settings};
 use crate::render::Role;
@@ -39,7 +41,7 @@ pub(super) struct Args {
     #[command(flatten)]
     part: part::Options,
     /// Count the instructions by source line or by opcode
-    #[arg(long, value_enum, value_name = "WHAT")]
+    #[arg(long, value_enum, value_name = "WHAT", conflicts_with = "style")]
     by: Option<By>,
     /// How to find the PTX line of a finding
     #[arg(long, value_enum, default_value_t, value_name = "HOW")]
@@ -57,6 +59,8 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
     #[command(flatten)]
+    annotations: annotations::Options,
+    #[command(flatten)]
     format: Format,
 }
 
@@ -66,6 +70,7 @@ struct Statement {
     /// Text and JSON are printed as they come.
     text: Vec<u8>,
     section: Option<Section>,
+    remarks: Option<Remarks>,
     objections: Vec<Objection>,
 }
 
@@ -83,7 +88,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         launch: args.launching.launch(),
         ..args.sources.apply(args.inputs.settings(&Config::load()?)?)
     };
-    let session = Session::open(args.inputs.workspace(settings));
+    let session = Session::open(args.inputs.workspace(args.annotations.apply(settings)?));
     let (catalog, pairs) = (&session.catalog, session.pairs()?);
     let names = if args.markdown {
         Names::of_pairs(catalog, &pairs, args.format.naming.width(NAME_WIDTH))
@@ -113,9 +118,10 @@ impl Run<'_> {
         } else {
             Box::new(session::verdict_stdout())
         };
+        let mut annotations = args.annotations.start(&session.workspace)?;
         if args.format.json && args.by.is_none() {
             launches::write_those_without_code(session, &mut out)?;
-        } else if !args.format.json && !args.markdown {
+        } else if !args.format.json && !args.markdown && annotations.is_none() {
             launches::write_table(session, pairs, 2, args.format.color.painter()?, &mut out)?;
         }
         let (mut sections, mut objections) = (Vec::new(), Vec::new());
@@ -127,13 +133,23 @@ impl Run<'_> {
         session.run(&batch, work, |pair, statement| {
             let entry = session.catalog.entry(pair.main());
             sections.extend(statement.section);
+            if let (Some(annotations), Some(remarks)) = (&mut annotations, statement.remarks) {
+                remarks.add_to(annotations, entry, &statement.objections);
+            }
             objections.extend(statement.objections.into_iter().map(|each| (entry, each)));
             Ok(out.write_all(&statement.text)?)
         })?;
-        if args.markdown {
-            let verdict = if gates.is_empty() { None } else { Some(&objections[..]) };
-            let is_complete = session.outcome() == Outcome::Success;
-            markdown::comment(sections, verdict, is_complete, &self.names).write(&mut out)?;
+        let is_complete = session.outcome() == Outcome::Success;
+        if let Some(annotations) = annotations {
+            annotations.write(&mut out, is_complete)?;
+        } else if args.markdown {
+            let mut comment = Comment::default();
+            if !gates.is_empty() {
+                comment.add_verdict(&gates.spelled(), &objections, is_complete, &self.names);
+            }
+            comment.add_omissions(is_complete);
+            markdown::add_to(&mut comment, sections);
+            comment.write(&mut out)?;
         }
         out.flush()?;
         if session.outcome_of_showing() == Outcome::Success {
@@ -161,6 +177,10 @@ impl Run<'_> {
         }
         match self.args.by {
             Some(by) => self.break_down(analysis, by, part, &mut statement)?,
+            None if self.args.annotations.are_wanted() => {
+                let remarks = Remarks::of(analysis, part, &statement.objections, self.is_full())?;
+                statement.remarks = Some(remarks);
+            }
             None => self.report(analysis, part, &mut statement)?,
         }
         Ok(statement)

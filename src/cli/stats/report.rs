@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::gates::Gates;
 use super::profile::ProfileReport;
 use crate::catalog::Entry;
+use crate::cli::measure::{Measure, within};
 use crate::cli::part::Part;
 use crate::review::{Findings, Kind, LoopOutline, Mix, Review, Trip, WarpRole};
 use crate::workspace::analysis::{Analysis, Figure, Residency, Resource, SpillBytes};
@@ -48,26 +49,13 @@ impl Calls {
     }
 }
 
-pub(super) fn instructions(analysis: &Analysis, part: Option<&Part>) -> Result<Figure> {
-    let whole = analysis.instructions()?;
-    let Some(part) = part else { return Ok(whole) };
-    Ok(Figure::new(Some(part.instructions.len() as u32), whole.doubt))
-}
-
-pub(super) fn within(mut findings: Findings, part: Option<&Part>) -> Findings {
-    if let Some(part) = part {
-        findings.all.retain(|finding| part.has(finding.instruction));
-    }
-    findings
-}
-
 impl<'a> Report<'a> {
     pub(super) fn full(analysis: &'a Analysis, part: Option<&'a Part>) -> Result<Self> {
         Ok(Report {
             entry: analysis.entry(),
             part,
             review: Some(analysis.review()?),
-            instructions: instructions(analysis, part)?,
+            instructions: Measure::Instructions.of(analysis, part)?,
             resources: Resource::ALL.map(|each| (each, analysis.resource(each))).into(),
             kinds: Kind::all().collect(),
             findings: within(analysis.linked_findings()?, part),
@@ -97,7 +85,7 @@ impl<'a> Report<'a> {
         Ok(Report {
             entry: analysis.entry(),
             part,
-            instructions: instructions(analysis, part)?,
+            instructions: Measure::Instructions.of(analysis, part)?,
             resources,
             findings: within(analysis.findings(&kinds)?, part),
             kinds,

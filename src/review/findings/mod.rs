@@ -99,6 +99,8 @@ pub(crate) struct Finding {
     pub in_loop: Option<usize>,
     /// The most telling line of its inline chain.
     pub source: Option<SourceLocation>,
+    /// Its whole chain, with the best line for an annotation first.
+    pub lines: Vec<SourceLocation>,
     pub message: String,
 }
 

@@ -37,6 +37,12 @@ impl Analysis<'_> {
         self.gather(&Vec::from_iter(Kind::all()), true)
     }
 
+    /// The findings of some kinds with their source lines, if the input has any.
+    pub(crate) fn placed_findings(&self, kinds: &[Kind]) -> Result<Findings> {
+        let needs_code = self.is_sass() && kinds.iter().any(|kind| self.needs_code_for(*kind));
+        self.gather(kinds, needs_code && self.has_lines()?)
+    }
+
     fn gather(&self, kinds: &[Kind], is_linked: bool) -> Result<Findings> {
         let mut findings = Findings::default();
         if !self.is_sass() {
@@ -110,6 +116,7 @@ impl Analysis<'_> {
                     loop_depth: flow.loop_depth(*index),
                     in_loop: flow.loops.around(flow.cfg.block_of(*index)).next(),
                     source: inlining.line_of(*index).cloned(),
+                    lines: inlining.lines_by_preference(*index),
                     percent: profile.and_then(|profile| profile.percent(*index, self.entry())),
                     message: message.clone(),
                 };

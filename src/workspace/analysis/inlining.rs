@@ -23,6 +23,8 @@ const SHARE_OF_A_BODY: f64 = 0.03;
 const SHARE_OF_A_TRAMPOLINE: f64 = 0.9;
 /// A function of one line only wraps an instruction if this share of its work is of one class.
 const SHARE_OF_A_WRAPPED: f64 = 0.75;
+/// How many of a loop's instructions tell which function it is in.
+const SAMPLES_OF_A_LOOP: usize = 32;
 
 /// A source line, as it is reached through one chain of inlined calls.
 #[derive(Debug)]
@@ -183,7 +185,30 @@ impl Inlining {
         Some(&self.frames[self.frames[innermost].telling].location)
     }
 
-    /// The line of a loop's own statement, to which the branch back belongs.
+    /// An instruction's chain with one's own code first. Within that and within a library's, the
+    /// most telling frame comes first, then its callers, and then what it calls. The function's
+    /// first line is the last resort.
+    pub(crate) fn lines_by_preference(&self, instruction: usize) -> Vec<SourceLocation> {
+        let Some(&Some(innermost)) = self.innermost.get(instruction) else {
+            return self.first_line().into_iter().cloned().collect();
+        };
+        let mut frames: Vec<_> = self.outward(Some(innermost)).collect();
+        let callees = frames.len() - self.outward(Some(self.frames[innermost].telling)).count();
+        frames[..callees].reverse();
+        frames.rotate_left(callees);
+        frames.sort_by_key(|frame| frame.is_library);
+        // ptxas sometimes leaves out the callers of a library's line.
+        frames.into_iter().map(|frame| &frame.location).chain(self.first_line()).cloned().collect()
+    }
+
+    /// The first of the function's own lines that has code.
+    pub(crate) fn first_line(&self) -> Option<&SourceLocation> {
+        let own = self.frames.iter().filter(|frame| frame.caller.is_none() && frame.body == 0);
+        own.map(|frame| &frame.location).min_by_key(|location| location.line)
+    }
+
+    /// The line of a loop's own statement. The branch back belongs to that, unless it only repeats
+    /// a neighbour's row; so the line must be one of a function that holds most of the loop.
     pub(crate) fn line_of_loop(
         &self,
         review: &Review,
@@ -192,7 +217,22 @@ impl Inlining {
         let (cfg, dominators) = (&review.flow().cfg, &review.flow().dominators);
         let mut latches = cfg.blocks[of.header].predecessors.clone();
         latches.retain(|block| dominators.dominates(of.header, *block));
-        self.line_of(cfg.blocks[*latches.first()?].instructions.end - 1)
+        let branch = cfg.blocks[*latches.first()?].instructions.end - 1;
+        let span = of.first.min(branch)..=of.first.max(branch);
+        let step = span.clone().count().div_ceil(SAMPLES_OF_A_LOOP);
+        let innermost = |index: usize| self.innermost.get(index).copied().flatten();
+        let samples: Vec<_> = span.step_by(step).filter_map(innermost).collect();
+        let holds_most = |frame: &&Frame| {
+            let is_inside = |at: &&usize| self.outward(Some(**at)).any(|it| it.body == frame.body);
+            2 * samples.iter().filter(is_inside).count() > samples.len()
+        };
+        for index in [branch, of.first] {
+            let telling = innermost(index).map(|frame| self.frames[frame].telling);
+            if let Some(frame) = self.outward(telling).find(holds_most) {
+                return Some(&frame.location);
+            }
+        }
+        None
     }
 
     /// The index of the most telling frame in a chain, innermost first. It may be the chain of a
@@ -274,15 +314,20 @@ fn has_no_rows(function: &Function, instructions: Range<usize>) -> bool {
 }
 
 impl Analysis<'_> {
+    /// Whether the function or its PTX names any source line.
+    pub(super) fn has_lines(&self) -> Result<bool> {
+        let has_lines = |function: &Arc<Function>| !function.sources.is_empty();
+        Ok(has_lines(self.function()?)
+            || self.ptx().is_ok_and(|it| it.functions.iter().any(has_lines)))
+    }
+
     /// It aligns the function only if that can place an instruction on a line.
     pub(crate) fn inlining(&self) -> Result<&Arc<Inlining>> {
-        let review = self.review()?;
-        let ptx = self.ptx().map_or(&[][..], |ptx| &ptx.functions);
-        let has_lines = |function: &Function| !function.sources.is_empty();
-        let mut alignment = None;
-        if has_lines(review.function()) || ptx.iter().any(|each| has_lines(each)) {
-            alignment = self.alignment()?.map(Arc::as_ref);
+        if let Some(known) = self.facts.inlining.get() {
+            return Ok(known);
         }
+        let review = self.review()?;
+        let alignment = if self.has_lines()? { self.alignment()?.map(Arc::as_ref) } else { None };
         Ok(self.facts.inlining.get_or_init(|| Arc::new(Inlining::of(review, alignment))))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Analysis, Resource};
-use crate::config::BlockSource;
+use crate::config::{BlockSource, Launch};
 use crate::isa::{Chip, Class, Limits, Space};
 use crate::review::{Demand, Occupancy};
 
@@ -19,6 +19,8 @@ pub(crate) struct Residency {
     /// The kernel uses shared memory, and the launch may add to it.
     pub lacks_dynamic_shared: bool,
     pub assumes: Vec<String>,
+    /// For a block, without what the system reserves.
+    pub static_shared: u32,
 }
 
 impl Residency {
@@ -70,6 +72,11 @@ impl Analysis<'_> {
     /// The occupancy, or why there is none. It reads the code only to see whether that uses
     /// shared memory, where the launch leaves that open.
     pub(crate) fn residency(&self) -> Result<Residency, String> {
+        self.residency_in(self.launch())
+    }
+
+    /// The same for another launch than its own.
+    pub(crate) fn residency_in(&self, launch: Launch) -> Result<Residency, String> {
         let exact = |resource: Resource| {
             let figure = self.resource(resource);
             figure.amount.stated().ok_or_else(|| figure.doubt.unwrap_or_default())
@@ -79,7 +86,7 @@ impl Analysis<'_> {
             return Err("it is no kernel".into());
         }
         let limits = self.limits().ok_or("the limits of its chip are not known")?;
-        let (launch, mut assumes) = (self.launch(), Vec::new());
+        let mut assumes = Vec::new();
         let needs = self.binary().map(|binary| binary.needs);
         let demand = Demand {
             threads: launch.block.map_or(0, |block| block.count() as u32),
@@ -105,7 +112,8 @@ impl Analysis<'_> {
         } else {
             Occupancy::at_best(limits, demand)
         };
-        Ok(Residency { occupancy, has_block, lacks_dynamic_shared, assumes })
+        let static_shared = limits.own_shared(shared);
+        Ok(Residency { occupancy, has_block, lacks_dynamic_shared, assumes, static_shared })
     }
 
     pub(crate) fn is_device_function(&self) -> bool {

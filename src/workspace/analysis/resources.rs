@@ -16,7 +16,7 @@ use crate::isa::StackUse;
 use crate::review::{Amount, Unbounded, Usage, entry_depths};
 
 const UNSTATED: &str =
-    "the input does not state it; give the binary, or a dump made with -res-usage";
+    "the input does not state it; give the binary, or add what -res-usage or ptxas -v prints";
 const UNPLACED: &str = "the linker has yet to lay out shared memory; give the linked binary";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

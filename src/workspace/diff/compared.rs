@@ -22,6 +22,12 @@ impl Compared {
         }
     }
 
+    pub(super) fn add_all(&mut self, notes: Vec<Note>) {
+        for note in notes {
+            self.add(note);
+        }
+    }
+
     /// What differs, and what was not compared, on one line.
     pub(crate) fn remarks(&self) -> String {
         let aspects: Vec<_> = self.not_compared().map(|aspect| aspect.to_string()).collect();
@@ -63,14 +69,14 @@ impl Compared {
 }
 
 /// A sentence on what the inputs could not show, with how many functions that holds for.
-pub(crate) fn not_compared(all: &[Compared]) -> Option<String> {
-    let mut counts = BTreeMap::<Aspect, usize>::new();
-    for note in all.iter().flat_map(|compared| &compared.notes) {
-        if let Note::NotCompared(aspect) = note {
-            *counts.entry(*aspect).or_default() += 1;
+pub(crate) fn not_compared<'a>(all: impl IntoIterator<Item = &'a Compared>) -> Option<String> {
+    let (mut counts, mut on_both_sides) = (BTreeMap::<Aspect, usize>::new(), 0);
+    for compared in all {
+        on_both_sides += usize::from(!compared.ids.contains(&None));
+        for aspect in compared.not_compared() {
+            *counts.entry(aspect).or_default() += 1;
         }
     }
-    let on_both_sides = all.iter().filter(|compared| !compared.ids.contains(&None)).count();
     let mut parts = Vec::new();
     for (aspect, count) in counts {
         if count == on_both_sides {

@@ -1,6 +1,8 @@
 //! Compares the functions of two inputs.
 
 mod compared;
+mod explanation;
+mod judged;
 mod launches;
 mod matching;
 mod modules;
@@ -10,16 +12,21 @@ mod verdicts;
 use std::sync::Arc;
 
 use anyhow::{Error, Result};
+use rayon::prelude::*;
 
 pub(crate) use self::compared::{Compared, not_compared};
+pub(crate) use self::explanation::{
+    Explanation, KindChange, LineChange, LoopChange, LoopFigures, Tally,
+};
 use self::modules::Modules;
-use super::analysis::{Analyst, Rebuild};
+use super::analysis::{Analysis, Analyst, Rebuild};
 use super::{Batch, Workspace};
 use crate::binary::MachineCode;
 use crate::cancel::Cancel;
 use crate::catalog::{Catalog, Entry, EntryId, Pair};
 use crate::diff::{DiffRows, Match, NEW, OLD, Profile};
-use crate::isa::Function;
+use crate::isa::{Function, Language};
+use crate::review::Kind;
 
 /// One of the two inputs, scanned.
 #[derive(Clone)]
@@ -64,6 +71,9 @@ pub(crate) struct Builds {
     is_damaged: [bool; 2],
     modules: Arc<[Modules; 2]>,
 }
+
+/// The analyses of a match. A side that does not have the function has none.
+pub(crate) type Analyses<'a, 'w> = [Option<&'a Analysis<'w>>; 2];
 
 /// The functions of a match, side by side.
 pub(crate) struct Detail {
@@ -136,6 +146,35 @@ impl Builds {
             let old = scope.spawn(|| fetch(OLD));
             fetch(NEW).and(old.join().expect("a prefetch does not panic"))
         })
+    }
+
+    /// Runs `work` on the analyses of each, on every core, and gives the results in order. ptxas is
+    /// run only to decide the `gated` kinds.
+    pub(crate) fn analyse<T: Send>(
+        &self,
+        all: &[&Compared],
+        gated: &[Kind],
+        cancel: &Cancel,
+        work: impl Fn(&Compared, Analyses) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let analysts = self.sides.each_ref().map(|Build { workspace, catalog }| {
+            Analyst::new(workspace, catalog, Rebuild::ToDecide(gated.to_vec()), cancel)
+        });
+        let analysis = |side: usize, id: EntryId| match self.sides[side].catalog.entry(id).language
+        {
+            Language::Sass => analysts[side].analysis(self.sides[side].catalog.pair_of(id)),
+            Language::Ptx => analysts[side].alone(id),
+        };
+        let (matches, mut results) = (Vec::from_iter(all.iter().map(|it| it.ids)), Vec::new());
+        for window in self.windows(&matches) {
+            self.prefetch(window, cancel)?;
+            let next = &all[results.len()..][..window.len()];
+            results.par_extend(next.par_iter().map(|compared| {
+                let analyses = [OLD, NEW].map(|side| Some(analysis(side, compared.ids[side]?)));
+                work(compared, analyses.each_ref().map(Option::as_ref))
+            }));
+        }
+        Ok(results)
     }
 
     pub(crate) fn detail(&self, ids: Match, cancel: &Cancel) -> Result<Detail> {

@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use super::Builds;
-use super::verdicts::Judged;
+use super::judged::Judged;
 use crate::cancel::Cancel;
 use crate::catalog::{Entry, Origin};
 use crate::diff::{self, Aspect, Judgement, Match, NEW, Note, OLD, Verdict};
 use crate::isa::Language;
+use crate::review::is_closed;
 use crate::sass;
 
 impl Builds {
@@ -56,7 +57,7 @@ impl Builds {
             }
             _ => return Ok(None),
         }
-        let judged = self.complete(both, judgement, &modules, cancel);
+        let judged = self.judge_surroundings(both, judgement, modules.as_ref(), cancel);
         // Any other verdict comes with figures from the code.
         Ok(if judged.compared.verdict == Verdict::Identical { Some(judged) } else { None })
     }
@@ -86,5 +87,5 @@ fn is_self_contained(text: &str, entry: &Entry) -> bool {
         return false;
     }
     let tail = &text[text.floor_char_boundary(text.len().saturating_sub(TAIL))..];
-    diff::is_closed(&sass::parse(tail.to_owned(), 1, entry.arch))
+    is_closed(&sass::parse(tail.to_owned(), 1, entry.arch))
 }

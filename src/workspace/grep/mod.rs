@@ -42,6 +42,8 @@ pub(crate) struct Request {
     /// Search only the PTX inside `asm(...)` statements.
     pub inline_asm: bool,
     pub counterparts: bool,
+    /// A file that was searched in vain is reported too, as hits without lines.
+    pub reports_misses: bool,
 }
 
 /// Takes hits, or the error of one input or function; `Break` ends the search.
@@ -204,6 +206,18 @@ impl Search<'_> {
     }
 
     fn input(&self, input: Result<Input>, report: &mut Report) -> ControlFlow<()> {
+        let mut missed = input.as_ref().ok().map(|input| input.file.clone());
+        self.search_input(input, &mut |hits| {
+            missed = None;
+            report(hits)
+        })?;
+        match missed {
+            Some(file) if self.request.reports_misses => report(Ok(Hits::new(file, None))),
+            _ => ControlFlow::Continue(()),
+        }
+    }
+
+    fn search_input(&self, input: Result<Input>, report: &mut Report) -> ControlFlow<()> {
         let query = &self.request.query;
         self.trimmed(report, |emit| {
             let input = input?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::figures::is_log;
 use super::{Found, NOTHING, Report, Scanner};
 use crate::binary::Blob;
 use crate::cancel::Cancel;
@@ -75,7 +76,7 @@ impl Scanner<'_> {
             // Nothing says that this file was meant to be an input.
             Err(error) if !input.named => bail!(Unread(format!("{error:#}"))),
             Ok(()) if input.named && source.read(0..1)?.is_empty() => bail!("it is empty"),
-            Ok(()) if input.named => bail!(NOTHING),
+            Ok(()) if input.named && !is_log(source) => bail!(NOTHING),
             _ => scanned,
         }
     }

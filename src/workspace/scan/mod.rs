@@ -1,5 +1,6 @@
 //! Finds the functions in the inputs.
 
+mod figures;
 mod file;
 mod report;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 
+use self::figures::Logs;
 pub(super) use self::report::require_whole;
 use super::compile::Compiler;
 use super::{Content, Input, Workspace};
@@ -86,8 +88,11 @@ impl<'a> Scanner<'a> {
     fn scan_to(&self, depth: Depth, cancel: &Cancel, report: &mut Report) {
         self.workspace.notes.forget_remarks();
         self.workspace.loader.toolchain().forget_failures();
-        let mut tally = Tally::default();
-        self.scan_files(depth, cancel, &mut |found, is_named| {
+        let (mut tally, mut logs) = (Tally::default(), Logs::default());
+        self.scan_files(depth, cancel, &mut |mut found, is_named| {
+            if let Found::Entries(entries) = &mut found {
+                logs.complete(entries, self.workspace);
+            }
             tally.add(&found, is_named);
             if !cancel.is_cancelled() {
                 report(found);

@@ -4,4 +4,5 @@ mod brief;
 mod conventions;
 mod docs;
 mod files;
+mod logs;
 mod selection;

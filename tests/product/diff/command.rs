@@ -40,7 +40,7 @@ fn a_renamed_function_keeps_its_partner_and_stays_text_in_markdown() {
     let (rows, status) = rows(&[SAMPLE, &new]);
     assert_eq!(rows[0]["function"], format!("a|`b{}", rows[0]["old_function"].as_str().unwrap()));
     assert_eq!(status, 0);
-    assert!(output(&[SAMPLE, &new, "--markdown"]).0.contains("`` a\\|`b"));
+    assert!(output(&[SAMPLE, &new, "--markdown"]).0.contains("`` a|`b"));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod builds;
 mod caveats;
 mod command;
+mod pull_request;
+mod regressions;
 mod surroundings;
 
 /// The rows of `diff --json`, and the exit status.

@@ -1,6 +1,7 @@
 //! The `grep` command.
 
 mod meaning;
+mod output;
 
 use serde_json::{Value, json};
 
