@@ -31,7 +31,7 @@ pub(crate) struct GridRun<'a> {
 }
 
 /// The columns of one instruction and the line of its second word, for testing the next against.
-/// What it accepts, `Glance` reads in the same way.
+/// What it accepts has no styling, and `Glance` reads it in the same way.
 pub(crate) struct Grid {
     /// The lowest byte that each column takes, and how far the highest is above that.
     lowest: [u8; LONGEST_PAIR],

@@ -22,5 +22,5 @@ pub(crate) use grid::Grid;
 pub(crate) use heading::Heading;
 pub(crate) use lexer::{Token, register_named, tokens};
 pub(crate) use line::{Line, is_function_label, is_signature, is_word_label};
-pub(crate) use parser::parse;
+pub(crate) use parser::{opcode_of, parse};
 pub(crate) use statement::{Address, Statement};

@@ -53,6 +53,14 @@ pub(crate) fn parse(text: String, first_line: u64, arch: Option<Arch>) -> Functi
     function
 }
 
+/// The opcode of one instruction that is given from its guard to its last operand.
+pub(crate) fn opcode_of(statement: &str, mnemonic: Range<usize>) -> Opcode {
+    let mut operands = Vec::with_capacity(6);
+    operands::read(statement, mnemonic.end..statement.trim_ascii_end().len(), &mut operands);
+    let guard = operands::guard(&statement[..mnemonic.start]);
+    Opcode::of(Language::Sass, &statement[mnemonic]).with_operands(guard, &operands, statement)
+}
+
 /// `nvdisasm -plr` draws a table of live registers beside every line: `.text.k: // | 0 1 2 |`.
 fn without_life_ranges(text: &str) -> &str {
     match text.find("// |") {

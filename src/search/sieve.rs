@@ -76,16 +76,16 @@ impl<'a> Sieve<'a> {
         let Some(Glance::Instruction { offset, body, mnemonic }) = Glance::at(line) else {
             return Verdict::Unsure;
         };
+        let place = mnemonic.start - body.start..mnemonic.end - body.start;
         let (body, meaning) = (&line[body], &self.query.meaning);
         if !super::lines::is_plain(body) {
             return Verdict::Unsure;
         }
-        let mnemonic = str::from_utf8(&line[mnemonic]).expect("a part of an ASCII line");
+        let statement = str::from_utf8(body).expect("a plain instruction is ASCII");
+        let mnemonic = &statement[place.clone()];
         let mut opcode = Opcode::of(Language::Sass, mnemonic);
         if !meaning.classes.is_empty() && may_be_reclassed(&opcode, body) {
-            let alone = sass::parse(format!("{} ;\n", String::from_utf8_lossy(body)), 1, None);
-            let [instruction] = &alone.instructions[..] else { return Verdict::Unsure };
-            opcode = instruction.opcode;
+            opcode = sass::opcode_of(statement, place);
         }
         if !meaning.takes_opcode(mnemonic, &opcode) {
             return Verdict::Fails;

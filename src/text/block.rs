@@ -1,29 +1,42 @@
 //! Whole lines of a text, with an index that gives any position's line at once.
 
 use super::count_line_feeds;
-use super::decoration::is_styling;
+use super::decoration::{has_styling, is_styling, remove_styling};
 
 /// The bytes that one entry of the index covers.
 const CHUNK: usize = 512;
 
-/// Whole lines without colour escapes; only the text's last may lack its line feed.
+/// Whole lines as they were read; only the text's last may lack its line feed.
+pub(crate) struct RawBlock<'a> {
+    pub offset: u64,
+    pub bytes: &'a mut [u8],
+    /// Room for the index, which is kept from one block to the next.
+    pub(super) index: &'a mut Vec<u32>,
+}
+
+impl<'a> RawBlock<'a> {
+    /// One pass counts the lines and looks for styling.
+    pub(crate) fn indexed(self) -> Block<'a> {
+        let RawBlock { offset, bytes, index } = self;
+        let (chunks, rest) = bytes.as_chunks::<CHUNK>();
+        index.resize(chunks.len() + 1, 0);
+        // Styling goes without moving a line feed, so the index holds.
+        if count_lines(chunks, &mut index[1..]) || has_styling(rest) {
+            remove_styling(bytes);
+        }
+        Block { offset, bytes, index }
+    }
+}
+
+/// The same lines without colour escapes.
 pub(crate) struct Block<'a> {
     pub offset: u64,
     pub bytes: &'a [u8],
     /// The line feeds before each chunk.
-    pub(super) index: &'a [u32],
+    index: &'a [u32],
 }
 
-impl<'a> Block<'a> {
-    /// Also says whether there may be styling to remove. One pass does both jobs.
-    pub(super) fn new(offset: u64, bytes: &'a [u8], index: &'a mut Vec<u32>) -> (Self, bool) {
-        let (chunks, rest) = bytes.as_chunks::<CHUNK>();
-        index.resize(chunks.len() + 1, 0);
-        let has_styling =
-            count_lines(chunks, &mut index[1..]) || rest.iter().copied().any(is_styling);
-        (Block { offset, bytes, index }, has_styling)
-    }
-
+impl Block<'_> {
     #[inline]
     pub(crate) fn line_feeds_before(&self, position: usize) -> u32 {
         let rest = &self.bytes[position - position % CHUNK..position];

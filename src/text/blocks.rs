@@ -8,9 +8,8 @@ use std::thread;
 use anyhow::{Result, ensure};
 use memchr::{memchr, memrchr};
 
-use super::decoration::remove_styling;
 use super::source::Reader;
-use super::{Block, Source, line_around};
+use super::{RawBlock, Source, line_around};
 use crate::cancel::Cancel;
 
 /// The longest line that is read.
@@ -32,7 +31,7 @@ const CACHE_LINE: usize = 64;
 pub(crate) fn map_blocks<T: Send>(
     source: &Source,
     cancel: &Cancel,
-    map: impl Fn(Block) -> T + Clone + Send,
+    map: impl Fn(RawBlock) -> T + Clone + Send,
     mut consume: impl FnMut(T) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let shares = source.length().map_or(0, |length| length.div_ceil(SHARE));
@@ -98,7 +97,7 @@ impl<'a> Blocks<'a> {
     }
 
     /// Maps the lines that start within a share.
-    fn map_share<T>(&mut self, share: u64, map: impl Fn(Block) -> T) -> Result<Vec<T>> {
+    fn map_share<T>(&mut self, share: u64, map: impl Fn(RawBlock) -> T) -> Result<Vec<T>> {
         self.limit = (share + 1) * SHARE;
         self.reader.offset = (share * SHARE).saturating_sub(1);
         loop {
@@ -137,7 +136,7 @@ impl<'a> Blocks<'a> {
         Ok(count > 0)
     }
 
-    fn next(&mut self) -> Result<Option<Block<'_>>> {
+    fn next(&mut self) -> Result<Option<RawBlock<'_>>> {
         let offset = self.reader.offset - (self.filled - self.taken) as u64;
         if offset >= self.limit {
             return Ok(None);
@@ -164,15 +163,10 @@ impl<'a> Blocks<'a> {
             bytes = &mut bytes[..length];
         }
         self.taken += bytes.len();
-        // Styling goes without moving a line feed, so the index holds.
-        let (_, has_styling) = Block::new(offset, bytes, &mut self.index);
-        if has_styling {
-            remove_styling(bytes);
-        }
         if bytes.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Block { offset, bytes, index: &self.index }))
+        Ok(Some(RawBlock { offset, bytes, index: &mut self.index }))
     }
 }
 
@@ -198,7 +192,7 @@ mod tests {
                 joined.extend(bytes);
                 Ok(ControlFlow::Continue(()))
             };
-            let copy = |block: Block| (block.offset, block.bytes.to_vec());
+            let copy = |block: RawBlock| (block.offset, block.bytes.to_vec());
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| map_blocks(&source, &Cancel::default(), copy, join)).unwrap();
             assert!(joined == text);

@@ -74,6 +74,11 @@ pub(super) fn is_styling(byte: u8) -> bool {
     (byte == 0x1b) | (byte == 0xa0)
 }
 
+#[inline]
+pub(crate) fn has_styling(text: &[u8]) -> bool {
+    memchr2(0x1b, 0xa0, text).is_some()
+}
+
 /// Removes colour escapes, and turns a web page's no-break spaces into blanks.
 /// Every line keeps its place and its length, so that offsets hold.
 pub(super) fn remove_styling(text: &mut [u8]) {

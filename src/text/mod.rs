@@ -12,10 +12,10 @@ mod printable;
 mod source;
 mod span;
 
-pub(crate) use block::Block;
+pub(crate) use block::{Block, RawBlock};
 pub(crate) use blocks::{MAX_LINE, map_blocks};
 pub(crate) use compression::Compression;
-pub(crate) use decoration::{log_prefix, undecorate};
+pub(crate) use decoration::{has_styling, log_prefix, undecorate};
 pub(crate) use likeness::likeness;
 pub(crate) use lines::{count_line_feeds, line_around, lines, push_collapsed};
 pub(crate) use pipe::utf16;

@@ -97,7 +97,7 @@ pub(crate) fn scan(
     let outcome = map_blocks(
         source,
         cancel,
-        |block| Outline::of(&block, depth),
+        |block| Outline::of_raw(block, depth),
         |outline| {
             scanner.feed(outline);
             let done = scanner.position();

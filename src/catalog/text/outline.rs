@@ -11,7 +11,7 @@ use crate::isa::{PADDING, may_be_call_or_jump};
 use crate::sass::{
     Address, Glance, Grid, Heading, Line, Statement, is_function_label, is_word_label,
 };
-use crate::text::{Block, line_around};
+use crate::text::{Block, RawBlock, has_styling, line_around};
 
 /// Less than this is read line by line, and not stepped over.
 const LEAST_STRIDE: usize = 4 << 10;
@@ -61,9 +61,7 @@ pub(super) enum Kind {
 
 impl Outline {
     pub(crate) fn of(block: &Block, depth: Depth) -> Outline {
-        let outline =
-            Outline { end: block.offset + block.bytes.len() as u64, ..Outline::default() };
-        let mut reader = Reader { block, outline, code: None, grid: None };
+        let mut reader = Reader::new(block.offset, block.bytes);
         let (mut start, size) = (0, block.bytes.len());
         let may_skim = match depth {
             Depth::EveryLine => false,
@@ -75,7 +73,7 @@ impl Outline {
         while start < size {
             let piece =
                 start..size.min(line_around(block.bytes, size.min(start + stride) - 1).end + 1);
-            if may_skim && reader.skim(piece.clone(), depth).is_some() {
+            if may_skim && reader.skim(block, piece.clone(), depth).is_some() {
                 (start, stride) = (piece.end, stride * 2);
             } else if may_skim && stride > LEAST_STRIDE {
                 stride = stride.min(piece.len()) / 2 + 1;
@@ -84,19 +82,29 @@ impl Outline {
                 reader.read_lines(piece);
             }
         }
-        reader.end_code();
-        let mut outline = reader.outline;
-        // A listing is not searched a second time.
-        let is_listing = |event: &Event| matches!(&event.kind, Kind::Code(it) if it.has_columns);
-        if !outline.events.iter().any(is_listing) {
-            outline.may_spell_code = may_spell_code(block.bytes);
+        reader.finish()
+    }
+
+    /// As `of`. Reading every line needs no index, so a block without styling is spared that pass.
+    pub(crate) fn of_raw(block: RawBlock, depth: Depth) -> Outline {
+        if depth == Depth::EveryLine {
+            let mut reader = Reader { unstyled_to: 0, ..Reader::new(block.offset, block.bytes) };
+            reader.read_lines(0..block.bytes.len());
+            if !reader.has_met_styling {
+                return reader.finish();
+            }
         }
-        outline
+        Outline::of(&block.indexed(), depth)
     }
 }
 
 struct Reader<'a> {
-    block: &'a Block<'a>,
+    /// Where the bytes start in the text.
+    offset: u64,
+    bytes: &'a [u8],
+    /// How far the bytes are known to have no styling. Reading stops where it meets any.
+    unstyled_to: usize,
+    has_met_styling: bool,
     outline: Outline,
     /// The run being read, with its offset and line.
     code: Option<(u64, u64, Code)>,
@@ -104,10 +112,33 @@ struct Reader<'a> {
     grid: Option<Grid>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(offset: u64, bytes: &'a [u8]) -> Self {
+        let outline = Outline { end: offset + bytes.len() as u64, ..Outline::default() };
+        Reader {
+            offset,
+            bytes,
+            unstyled_to: bytes.len(),
+            has_met_styling: false,
+            outline,
+            code: None,
+            grid: None,
+        }
+    }
+
+    fn finish(mut self) -> Outline {
+        self.end_code();
+        // A listing is not searched a second time.
+        let is_listing = |event: &Event| matches!(&event.kind, Kind::Code(it) if it.has_columns);
+        if !self.outline.events.iter().any(is_listing) {
+            self.outline.may_spell_code = may_spell_code(self.bytes);
+        }
+        self.outline
+    }
+
     /// Steps over a piece in which every line is code, as its count of lines proves.
-    fn skim(&mut self, piece: Range<usize>, depth: Depth) -> Option<()> {
-        let bytes = self.block.bytes;
+    fn skim(&mut self, block: &Block, piece: Range<usize>, depth: Depth) -> Option<()> {
+        let bytes = self.bytes;
         let instruction = |position: usize| {
             let range = line_around(bytes, position);
             match Glance::at(&bytes[range.clone()]) {
@@ -126,8 +157,8 @@ impl Reader<'_> {
         if first.end >= last.start {
             return None;
         }
-        let before_first = self.block.line_feeds_before(first.end + 1);
-        let before_last = self.block.line_feeds_before(last.start);
+        let before_first = block.line_feeds_before(first.end + 1);
+        let before_last = block.line_feeds_before(last.start);
         let feeds = u64::from(before_last - before_first);
         let distance = to.checked_sub(from)?;
         let has_second_word =
@@ -138,21 +169,27 @@ impl Reader<'_> {
         }
         self.read_lines(piece.start..first.end + 1);
         self.outline.line_feeds += feeds;
-        let code = self
-            .extend(self.block.offset + first.start as u64..self.block.offset + last.start as u64);
+        let code = self.extend(self.offset + first.start as u64..self.offset + last.start as u64);
         code.instructions += (distance / 16).saturating_sub(1);
         self.read_lines(last.start..piece.end);
         Some(())
     }
 
     fn read_lines(&mut self, piece: Range<usize>) {
-        let (bytes, mut start) = (&self.block.bytes[..piece.end], piece.start);
+        let (bytes, mut start) = (&self.bytes[..piece.end], piece.start);
         while start < piece.end {
             let feed = memchr(b'\n', &bytes[start..]);
             let line = &bytes[start..feed.map_or(piece.end, |length| start + length)];
+            if start + line.len() > self.unstyled_to {
+                self.unstyled_to = piece.end.min(start + line.len() + LEAST_STRIDE);
+                self.has_met_styling = has_styling(&bytes[start..self.unstyled_to]);
+                if self.has_met_styling {
+                    return;
+                }
+            }
             let feeds = if feed.is_some() { 1 } else { 0 };
             let end = start + line.len() + feeds;
-            let extent = self.block.offset + start as u64..self.block.offset + end as u64;
+            let extent = self.offset + start as u64..self.offset + end as u64;
             let glance = self.continue_code(line, extent.end);
             if glance.is_none() {
                 self.read_line(line, extent, feed.is_some());
@@ -169,7 +206,7 @@ impl Reader<'_> {
     fn continue_in_grid(&mut self, piece: Range<usize>) -> usize {
         let Some((.., code)) = &mut self.code else { return piece.start };
         let Some(Address::Offset(after)) = code.last else { return piece.start };
-        let text = &self.block.bytes[piece.clone()];
+        let text = &self.bytes[piece.clone()];
         let read = |grid: &Option<Grid>| grid.as_ref()?.read(text, after);
         let mut run = read(&self.grid);
         if run.is_none() {

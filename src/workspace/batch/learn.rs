@@ -3,7 +3,6 @@
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -34,6 +33,12 @@ struct Waiting {
     index: usize,
     /// Set once it waits for nothing but an audit.
     unaudited: Option<(Arch, Unaudited)>,
+}
+
+impl Waiting {
+    fn all(pairs: &[Pair]) -> Vec<Waiting> {
+        (0..pairs.len()).map(|index| Waiting { index, unaudited: None }).collect()
+    }
 }
 
 /// The functions of one architecture that its printer cannot print yet.
@@ -69,19 +74,23 @@ impl Survey {
 }
 
 impl Batch<'_> {
+    /// As `learn`, if there is nothing to learn.
+    pub(super) fn without_learning(&self, pairs: &[Pair]) -> Option<Vec<bool>> {
+        let survey = self.survey_all(pairs, Waiting::all(pairs), || ());
+        if survey.classes.values().any(|class| !class.waiting.is_empty()) {
+            return None;
+        }
+        Some(flags(pairs.len(), survey.unlisted))
+    }
+
     /// Returns for each pair whether nvdisasm still has to print it.
     pub(super) fn learn(&self, pairs: &[Pair], progress: &Progress) -> Vec<bool> {
-        let mut unlisted = Vec::new();
-        let mut waiting: Vec<_> =
-            (0..pairs.len()).map(|index| Waiting { index, unaudited: None }).collect();
+        let (mut waiting, mut unlisted) = (Waiting::all(pairs), Vec::new());
         for round in 1..=MOST_ROUNDS {
-            let survey = std::mem::take(&mut waiting)
-                .into_par_iter()
-                .fold(Survey::default, |mut survey, function| {
-                    self.survey(pairs[function.index], function, &mut survey);
-                    survey
-                })
-                .reduce(Survey::default, Survey::merge);
+            let what = format!("functions, learning step {round}");
+            let survey = progress.of_step(waiting.len(), what, || {
+                self.survey_all(pairs, std::mem::take(&mut waiting), || progress.advance())
+            });
             unlisted.extend(survey.unlisted);
             let mut classes = Vec::new();
             for class in survey.classes.into_values() {
@@ -99,14 +108,22 @@ impl Batch<'_> {
                     unlisted.extend(class.waiting.iter().map(|function| function.index));
                 }
             }
+            if waiting.is_empty() {
+                break;
+            }
             waiting.sort_unstable_by_key(|function| function.index);
         }
-        progress.explain("");
-        let mut is_unlisted = vec![false; pairs.len()];
-        for index in unlisted.into_iter().chain(waiting.iter().map(|function| function.index)) {
-            is_unlisted[index] = true;
-        }
-        is_unlisted
+        unlisted.extend(waiting.iter().map(|function| function.index));
+        flags(pairs.len(), unlisted)
+    }
+
+    fn survey_all(&self, pairs: &[Pair], all: Vec<Waiting>, advance: impl Fn() + Sync) -> Survey {
+        let add = |mut survey, function: Waiting| {
+            self.survey(pairs[function.index], function, &mut survey);
+            advance();
+            survey
+        };
+        all.into_par_iter().fold(Survey::default, add).reduce(Survey::default, Survey::merge)
     }
 
     fn survey(&self, pair: Pair, Waiting { index, unaudited }: Waiting, survey: &mut Survey) {
@@ -170,17 +187,26 @@ impl Batch<'_> {
         progress: &Progress,
     ) -> Vec<bool> {
         let (toolchain, count) = (self.workspace.loader.toolchain(), classes.len());
-        let started = AtomicUsize::new(0);
         let teach = |class: &Class| {
-            let number = started.fetch_add(1, Ordering::Relaxed) + 1;
-            progress.explain(&format!("learning: step {round}, architecture {number}/{count}"));
             let audits = class.questions.audits().into_iter();
             let mut audits: Vec<_> =
                 audits.filter_map(|index| self.wanted_code(pairs[index])).collect();
             audits.sort_by_cached_key(|code| rustc_hash::FxBuildHasher.hash_one(&code.platform));
             let cores = rayon::current_num_threads().div_ceil(count);
-            toolchain.teach(&class.pupil, &class.questions, &audits, cores, self.cancel).is_ok()
+            let taught =
+                toolchain.teach(&class.pupil, &class.questions, &audits, cores, self.cancel);
+            progress.advance();
+            taught.is_ok()
         };
-        classes.par_iter().with_max_len(1).map(teach).collect()
+        let what = format!("architectures, learning step {round}");
+        progress.of_step(count, what, || classes.par_iter().with_max_len(1).map(teach).collect())
     }
+}
+
+fn flags(count: usize, those_set: Vec<usize>) -> Vec<bool> {
+    let mut flags = vec![false; count];
+    for index in those_set {
+        flags[index] = true;
+    }
+    flags
 }

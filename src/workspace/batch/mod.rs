@@ -22,8 +22,9 @@ use crate::catalog::{Catalog, EntryId, Pair};
 /// The instructions that are learned at a time. Each span costs several runs of nvdisasm for each
 /// architecture, and gives no result before they have ended.
 const SPAN: u64 = 256 << 20;
-/// Work on more instructions opens with a few, so that its first results need not wait for learning.
-const LONG_WORK: u64 = 4 << 20;
+/// The instructions that are taken at a time while they bring nothing new.
+const STRIDE: u64 = 4 << 20;
+/// Longer work opens with a few instructions, so that its first results need not wait for learning.
 const OPENING: u64 = 20_000;
 /// How many instructions are planned for nvdisasm at a time. It bounds the code and the listings in memory.
 const STAGE: u64 = 2 << 20;
@@ -115,8 +116,11 @@ impl<'a> Batch<'a> {
                 Ok(())
             })
         };
-        for span in self.spans() {
-            let is_unlisted = self.learn(span, &progress);
+        let mut remaining = self.pairs;
+        while !remaining.is_empty() {
+            let is_unlisted = self.prepare_span(remaining, &progress);
+            let span;
+            (span, remaining) = remaining.split_at(is_unlisted.len());
             let mut start = 0;
             while start < span.len() {
                 let sizes = span[start..].iter().zip(&is_unlisted[start..]);
@@ -129,18 +133,21 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// The parts that are learned at a time.
-    fn spans(&self) -> Vec<&[Pair]> {
-        let total: u64 = self.pairs.iter().map(|&pair| self.size(pair)).sum();
-        let mut size = if total > LONG_WORK { OPENING } else { SPAN };
-        let (mut spans, mut remaining) = (Vec::new(), self.pairs);
-        while !remaining.is_empty() {
-            let length = length_to_reach(size, remaining.iter().map(|&pair| self.size(pair)));
-            let (span, later) = remaining.split_at(length);
-            spans.push(span);
-            (remaining, size) = (later, SPAN);
+    /// Learns what the next pairs need. Returns for each whether nvdisasm still has to print it.
+    fn prepare_span(&self, remaining: &[Pair], progress: &Progress) -> Vec<bool> {
+        let first = |instructions| {
+            let sizes = remaining.iter().map(|&pair| self.size(pair));
+            &remaining[..length_to_reach(instructions, sizes)]
+        };
+        if first(STRIDE).len() < remaining.len() {
+            if remaining.len() == self.pairs.len() {
+                return self.learn(first(OPENING), progress);
+            }
+            if let Some(is_unlisted) = self.without_learning(first(STRIDE)) {
+                return is_unlisted;
+            }
         }
-        spans
+        self.learn(first(SPAN), progress)
     }
 
     /// In instructions.

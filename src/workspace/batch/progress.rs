@@ -19,12 +19,14 @@ pub(super) struct Progress {
 impl Progress {
     pub(super) fn of_functions(count: usize, may_draw: bool) -> Self {
         let bar = ProgressBar::with_draw_target(Some(count as u64), ProgressDrawTarget::hidden());
+        bar.set_message("functions");
         if !may_draw || !std::io::stderr().is_terminal() {
             return Progress { bar, revealer: None };
         }
-        let template = "{spinner} {bar:30} {pos}/{len} functions, {rate} a second, {elapsed}{msg}";
+        let template = "{spinner} {bar:16} {pos}/{len} {msg}, {rate} a second, {elapsed}";
         let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
-            let _ = write!(out, "{:.0}", state.per_sec());
+            let decimals = if state.per_sec() < 10.0 { 1 } else { 0 };
+            let _ = write!(out, "{:.decimals$}", state.per_sec());
         };
         let style = ProgressStyle::with_template(template).expect("a valid template");
         bar.set_style(style.with_key("rate", rate));
@@ -42,9 +44,20 @@ impl Progress {
         self.bar.inc(1);
     }
 
-    /// Says why the count stands still, or with "" that it no longer does.
-    pub(super) fn explain(&self, why: &str) {
-        self.bar.set_message(if why.is_empty() { String::new() } else { format!(", {why}") });
+    /// Counts something else while `work` runs.
+    pub(super) fn of_step<T>(&self, count: usize, what: String, work: impl FnOnce() -> T) -> T {
+        let before = (self.bar.position(), self.bar.length().unwrap_or(0), self.bar.message());
+        self.show((0, count as u64, what));
+        let result = work();
+        self.show(before);
+        result
+    }
+
+    fn show(&self, (position, length, what): (u64, u64, String)) {
+        self.bar.set_length(length);
+        self.bar.set_position(position);
+        self.bar.set_message(what);
+        self.bar.reset_eta();
     }
 
     /// Takes the bar off the screen while `print` runs.

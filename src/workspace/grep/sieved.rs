@@ -12,7 +12,7 @@ use crate::catalog::text::{Depth, Listed, Outline, Scanner, as_lines};
 use crate::catalog::{Entry, Modules};
 use crate::isa::Language;
 use crate::search::{Context, Sieve};
-use crate::text::{Block, MAX_LINE, Source, map_blocks};
+use crate::text::{MAX_LINE, RawBlock, Source, map_blocks};
 use crate::workspace::Input;
 use crate::workspace::scan::NOTHING;
 
@@ -41,7 +41,10 @@ impl Search<'_> {
             last_line_taken: 0,
             has_code: false,
         };
-        let search = move |block: Block| (Outline::of(&block, Depth::Count), sieve.lines(&block));
+        let search = move |block: RawBlock| {
+            let block = block.indexed();
+            (Outline::of(&block, Depth::Count), sieve.lines(&block))
+        };
         let mut flow = ControlFlow::Continue(());
         let outcome = map_blocks(source, self.cancel, search, |(outline, found)| {
             stream.waiting.add(stream.scanner.line(), found);

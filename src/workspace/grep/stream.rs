@@ -11,7 +11,7 @@ use crate::catalog::text::{Depth, Listed, Outline, Scanner, as_lines, load};
 use crate::catalog::{Entry, Modules};
 use crate::isa::Language;
 use crate::search::{FoundLine, FoundLines, Pattern, Shown, find_lines};
-use crate::text::{Block, Source, map_blocks};
+use crate::text::{RawBlock, Source, map_blocks};
 
 impl Search<'_> {
     /// Says whether the text may also spell out a cubin, which is not searched here.
@@ -35,7 +35,8 @@ impl Search<'_> {
         };
         // Clones of a pattern have their own caches, which threads would else contend for.
         let pattern = pattern.clone();
-        let search = move |block: Block| {
+        let search = move |block: RawBlock| {
+            let block = block.indexed();
             let found =
                 find_lines(&block, &pattern, request.query.invert, request.raw, request.context);
             (Outline::of(&block, Depth::Skim), found)
