@@ -30,7 +30,7 @@ pub(crate) fn brief_statement(function: &Function, instruction: &Instruction) ->
 }
 
 /// The last part of a path, which may have been recorded on another system.
-pub(crate) fn file_name(path: &str) -> &str {
+fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 

@@ -8,6 +8,7 @@ use super::wording::{self, ListedNames};
 use crate::catalog::{display_name, short_name, template_name};
 use crate::cli::comment::Comment;
 use crate::diff::{Figure, Note, Summary, Verdict, symbol_identity};
+use crate::isa::Language;
 use crate::render::counted;
 use crate::render::markdown::{self, LONGEST_COMMENT, code, folded, prose, table_head};
 
@@ -69,10 +70,16 @@ impl<'a> Kernel<'a> {
         self.rows.iter().all(is_mild) && !self.worst().is_worse()
     }
 
+    /// PTX has none of the figures, so beside SASS it is only noted.
+    fn is_aside(&self, row: &Row) -> bool {
+        let is_sass = |row: &Row| row.entry().language == Language::Sass;
+        !is_sass(row) && self.rows.iter().any(|other| is_sass(other))
+    }
+
     /// The cells of its row from `Arch` on. Architectures with equal figures share a line.
     fn cells(&self) -> Vec<String> {
         let mut sets = Vec::<(Vec<String>, [String; 6])>::new();
-        for row in &self.rows {
+        for row in self.rows.iter().filter(|row| !self.is_aside(row)) {
             let (arch, figures) = (row.architectures(), figures(row));
             match sets.iter_mut().find(|(_, known)| *known == figures) {
                 Some((archs, _)) if archs.contains(&arch) => {}
@@ -94,13 +101,17 @@ impl<'a> Kernel<'a> {
             }
             cells.push(lines.join("<br>"));
         }
-        cells.push(notes(self.worst()).join("<br>"));
+        let mut notes = notes(self.worst());
+        for row in self.rows.iter().filter(|row| self.is_aside(row)) {
+            notes.push(format!("{} {}", row.architectures(), row.compared.verdict));
+        }
+        cells.push(notes.join("<br>"));
         cells
     }
 
     fn verdicts(&self) -> String {
         let mut verdicts = Vec::new();
-        for row in &self.rows {
+        for row in self.rows.iter().filter(|row| !self.is_aside(row)) {
             if !verdicts.contains(&row.compared.verdict.name()) {
                 verdicts.push(row.compared.verdict.name());
             }

@@ -209,6 +209,7 @@ impl Inlining {
 
     /// The line of a loop's own statement. The branch back belongs to that, unless it only repeats
     /// a neighbour's row; so the line must be one of a function that holds most of the loop.
+    /// Failing that, it is the line with the most of the loop's instructions.
     pub(crate) fn line_of_loop(
         &self,
         review: &Review,
@@ -226,13 +227,15 @@ impl Inlining {
             let is_inside = |at: &&usize| self.outward(Some(**at)).any(|it| it.body == frame.body);
             2 * samples.iter().filter(is_inside).count() > samples.len()
         };
-        for index in [branch, of.first] {
-            let telling = innermost(index).map(|frame| self.frames[frame].telling);
-            if let Some(frame) = self.outward(telling).find(holds_most) {
-                return Some(&frame.location);
-            }
+        let telling = |frame: &usize| self.frames[*frame].telling;
+        if let Some(frame) = self.outward(innermost(branch).as_ref().map(telling)).find(holds_most)
+        {
+            return Some(&frame.location);
         }
-        None
+        let mut lines: Vec<_> = samples.iter().map(telling).collect();
+        lines.sort_unstable();
+        let commonest = lines.chunk_by(usize::eq).max_by_key(|run| run.len())?;
+        Some(&self.frames[commonest[0]].location)
     }
 
     /// The index of the most telling frame in a chain, innermost first. It may be the chain of a

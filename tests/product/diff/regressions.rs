@@ -288,3 +288,21 @@ fn a_name_stays_text_in_every_format() {
         assert!(!outside_code.contains("<img") && !markdown.contains('\x1b'), "{markdown}");
     }
 }
+
+#[test]
+fn a_loop_that_was_only_unrolled_is_not_called_slower() {
+    let change = Change::new(&[], &[]);
+    let build = |file: &str, loads: usize, additions: usize| {
+        let body = "LDS R4, [R2] ;\n".repeat(loads) + &"FADD R5, R5, R4 ;\n".repeat(additions);
+        let code =
+            format!("code for sm_80\nFunction : k\n.L_x_0:\n{body}@P0 BRA `(.L_x_0) ;\nEXIT ;\n");
+        write(&change.0, file, code);
+    };
+    build("old.sass", 1, 20);
+    for (loads, additions, is_slower) in [(4, 80, false), (1, 30, true), (2, 80, true)] {
+        build("new.sass", loads, additions);
+        let text = change.diff("").out;
+        assert!(text.contains("cycles a trip"), "{text}");
+        assert_eq!(text.contains("cycles a trip (+"), is_slower, "{text}");
+    }
+}

@@ -88,13 +88,14 @@ pub(crate) struct LoopChange {
 }
 
 impl LoopChange {
-    /// How many times as long a trip takes, if that is notably longer for about the same work.
+    /// How many times as long a trip takes, if that is notably more than unrolling explains.
     pub(crate) fn slowdown(&self) -> Option<f64> {
         let (old, new) = (self.old.as_ref()?, self.new.as_ref()?);
         let ratio = new.trip() / old.trip();
         let is_unrolled = old.payload() > 0.0 && new.payload() >= UNROLLED * old.payload();
-        let is_comparable = old.cycles.is_some() == new.cycles.is_some() && !is_unrolled;
-        if is_comparable && ratio > NOTABLY_LONGER { Some(ratio) } else { None }
+        let explained = if is_unrolled { new.payload() / old.payload() } else { 1.0 };
+        let is_comparable = old.cycles.is_some() == new.cycles.is_some();
+        if is_comparable && ratio > explained * NOTABLY_LONGER { Some(ratio) } else { None }
     }
 
     fn size(&self) -> f64 {
