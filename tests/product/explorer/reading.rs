@@ -50,7 +50,7 @@ fn each_instruction_faces_the_ptx_that_map_gives_it_in_both_orders() {
 fn crossing_and_coming_back_keeps_the_instruction_and_its_row() {
     let mut terminal =
         open(&["samples", "--align", "inferred", "-k", "tile_fp8", "--arch", "sm_90"]);
-    terminal.shows("aligned").press("/HMMA\rn").shows("match 2/");
+    terminal.shows("aligned: inferred").press("/HMMA\rn").shows("match 2/");
     let (before, level) = (terminal.cursor_row(), terminal.find("▸").1);
     terminal.press(ENTER).shows("SASS in PTX order").is_on("mma.sync");
     assert_eq!(terminal.find("▸").1, level);
