@@ -136,6 +136,40 @@ impl<'a> Comparison<'a> {
                     || own.is_anchored() && self.affinity(index, named) == Affinity::Never
             }
         };
-        if is_borrowed { inferred.or(Some(named)) } else { Some(named) }
+        if is_borrowed {
+            inferred.or(Some(named))
+        } else if self.is_lone_test(index, named) {
+            inferred.or(Some(Link { sure: false, ..named }))
+        } else {
+            Some(named)
+        }
+    }
+
+    /// Whether a comparison is on the line of an instruction that has no need of one. ptxas gives a
+    /// test that it has fused with predicate logic the line of whatever stood before it.
+    fn is_lone_test(&self, index: usize, named: Link) -> bool {
+        use Kind::*;
+        let own = Kind::of(self.sass, &self.sass.instructions[index]);
+        let function = &self.ptx[named.function as usize];
+        let instruction = &function.instructions[named.instruction as usize];
+        let never_tests = matches!(
+            self.kind(named),
+            Copy | Special
+                | Constant
+                | Add
+                | Multiply
+                | Shift
+                | Logic
+                | FloatAdd
+                | FloatMultiply
+                | FloatFused
+        );
+        let is_accounted_for = self.inference.links[index].is_some_and(|link| {
+            matches!(self.kind(link), Compare | FloatCompare | PredicateLogic | Divide)
+        });
+        let only_tests = matches!(own, Compare | FloatCompare | PredicateLogic);
+        only_tests
+            && instruction.guard.is_none()
+            && (never_tests || is_accounted_for && self.kind(named).is_movable())
     }
 }

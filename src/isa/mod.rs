@@ -47,7 +47,7 @@ pub(crate) use function::{
     RowKind, SourceLocation, Target, Variable, VirtualRegister,
 };
 pub(crate) use limits::Limits;
-pub(crate) use mnemonic::{atomic_operation, tensor_map_words};
+pub(crate) use mnemonic::{atomic_operation, half_of_pair, tensor_map_fields};
 pub(crate) use modifier::{Comparison, Flag, Logic, Relation, Shape, Space};
 pub(crate) use number::{FloatFormat, NumberKind, NumberType, Rounding};
 pub(crate) use opcode::Opcode;

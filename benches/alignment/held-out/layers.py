@@ -4,17 +4,6 @@ import triton.language as tl
 
 
 @triton.jit
-def swiglu_backward(gate: "*bf16", up: "*bf16", gradient: "*bf16", n: "i32", BLOCK: tl.constexpr = 1024):
-    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    g = tl.load(gate + at, mask=at < n).to(tl.float32)
-    u = tl.load(up + at, mask=at < n).to(tl.float32)
-    d = tl.load(gradient + at, mask=at < n).to(tl.float32)
-    s = tl.sigmoid(g)
-    tl.store(up + at, d * g * s, mask=at < n)
-    tl.store(gate + at, d * u * s * (1 + g * (1 - s)), mask=at < n)
-
-
-@triton.jit
 def column_moments(x: "*fp16", mean: "*fp32", spread: "*fp32", rows: "u32", columns: "i32", BLOCK: tl.constexpr = 32):
     column = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     total = tl.zeros((BLOCK, BLOCK), tl.float32)
@@ -38,3 +27,14 @@ def split_product(a: "*fp32", b: "*fp32", c: "*fp32", n: "i32", k: "i32", BLOCK:
     for start in range(tl.program_id(1) * BLOCK, k, 4 * BLOCK):
         total += tl.dot(tl.load(a + rows * k + start + lane[None, :]), tl.load(b + (start + lane[:, None]) * n + columns))
     tl.atomic_add(c + rows * n + columns, total)
+
+
+@triton.jit
+def adam_step(weight: "*fp32", gradient: "*bf16", mean: "*fp32", spread: "*fp32", rate: "fp32", n: "i32", BLOCK: tl.constexpr = 1024):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    g = tl.load(gradient + at, mask=at < n).to(tl.float32)
+    m = 0.9 * tl.load(mean + at, mask=at < n) + 0.1 * g
+    v = 0.99 * tl.load(spread + at, mask=at < n) + 0.01 * g * g
+    tl.store(mean + at, m, mask=at < n)
+    tl.store(spread + at, v, mask=at < n)
+    tl.store(weight + at, tl.load(weight + at, mask=at < n) - rate * m / (tl.sqrt(v) + 1e-8), mask=at < n)

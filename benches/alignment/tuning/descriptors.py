@@ -35,3 +35,16 @@ def causal_attention(q: "*bf16", k: "*bf16", v: "*bf16", out: "*bf16", length: "
         result = tl.dot(weights.to(tl.bfloat16), values.load([start, 0]), result * fade[:, None])
         peak = higher
     tl.store(out + own[:, None] * HEAD + tl.arange(0, HEAD)[None, :], (result / total[:, None]).to(tl.bfloat16))
+
+
+@triton.jit
+def gated_product(x: "tensordesc<bf16[64,64]>", up: "tensordesc<bf16[64,128]>", gate: "tensordesc<bf16[64,128]>",
+                  out: "tensordesc<bf16[64,128]>", depth: "i32"):
+    row, column = tl.program_id(0) * 64, tl.program_id(1) * 128
+    raised = tl.zeros((64, 128), tl.float32)
+    opened = tl.zeros((64, 128), tl.float32)
+    for k in range(0, depth, 64):
+        tile = x.load([row, k])
+        raised = tl.dot(tile, up.load([k, column]), raised)
+        opened = tl.dot(tile, gate.load([k, column]), opened)
+    out.store([row, column], (raised * tl.sigmoid(opened)).to(tl.bfloat16))

@@ -52,3 +52,14 @@ def linear_fp8(x: "*fp8e4nv", w: "*fp8e4nv", bias: "*fp32", y: "*bf16", height: 
         left += BLOCK
         right += BLOCK
     tl.store(y + rows * width + columns, tl.maximum(total + tl.load(bias + columns), 0), mask=rows < height)
+
+
+@triton.jit
+def swiglu_backward(gate: "*bf16", up: "*bf16", gradient: "*bf16", n: "i32", BLOCK: tl.constexpr = 1024):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    g = tl.load(gate + at, mask=at < n).to(tl.float32)
+    u = tl.load(up + at, mask=at < n).to(tl.float32)
+    d = tl.load(gradient + at, mask=at < n).to(tl.float32)
+    s = tl.sigmoid(g)
+    tl.store(up + at, d * g * s, mask=at < n)
+    tl.store(gate + at, d * u * s * (1 + g * (1 - s)), mask=at < n)

@@ -20,7 +20,7 @@ pub(super) use word::Fingerprint;
 
 use super::kind::Kind;
 use crate::isa::semantics::{Domain, Written};
-use crate::isa::{Function, Instruction, Language, Register, RegisterFile};
+use crate::isa::{Function, Instruction, Language, Register, RegisterFile, half_of_pair};
 
 /// What running an instruction showed of its operands.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,6 +61,11 @@ impl Effect {
             Language::Ptx => ptx::effect(function, instruction, kind, machine),
             Language::Sass => sass::effect(function, instruction, kind, machine),
         };
+        if matches!(kind, Kind::Barrier | Kind::Macro)
+            && let Some(half) = half_of_pair(function, instruction)
+        {
+            effect.marks.push(Fingerprint::of(half as u32).hashed("half of a pair"));
+        }
         effect.operands = machine.seen.get();
         effect
     }
@@ -99,6 +104,11 @@ impl Effect {
 /// A branch is known by its condition, whichever way round that is tested.
 fn branch_mark(condition: Fingerprint) -> Fingerprint {
     condition.either_way().hashed("branch")
+}
+
+/// A field of a tensor map is known by its bits, which ptxas replaces with one `LOP3`.
+fn field_mark(mask: u32) -> Fingerprint {
+    Fingerprint::of(mask).hashed("field")
 }
 
 /// One word of a matrix product, which is known by the first word of each matrix.

@@ -6,12 +6,12 @@ use super::asynchronous::tensor_memory;
 use super::machine::{memory, memory_address};
 use super::sequences::{Sequence, upper_estimate};
 use super::symbols::{frame, parameter_at};
-use super::{Effect, Fingerprint, FingerprintMachine, branch_mark, product_word};
+use super::{Effect, Fingerprint, FingerprintMachine, branch_mark, field_mark, product_word};
 use crate::align::kind::Kind;
 use crate::isa::semantics::{self, Domain, Float, FloatMode, Machine, Pair, Written};
 use crate::isa::{
     Class, Flag, FloatFormat, Function, Instruction, MathFunction, MbarrierOp, Op, Operand,
-    OperandKind, Relation, Space, Special, tensor_map_words,
+    OperandKind, Relation, Space, Special, tensor_map_fields,
 };
 
 type Ptx<'a> = semantics::Ptx<'a, FingerprintMachine<'a>>;
@@ -37,10 +37,12 @@ pub(super) fn effect<'a>(
             effect.memory_product([1, 2, 0].map(|index| ptx.source(index).low));
         }
         Kind::Macro if op == Op::EditTensorMap => {
-            let words = tensor_map_words(function, instruction).into_iter();
-            effect.touched.extend(words.map(|offset| ptx.source(0).low + Fingerprint::of(offset)));
+            for field in tensor_map_fields(function, instruction) {
+                effect.touched.push(ptx.source(0).low + Fingerprint::of(field.offset));
+                effect.parts.push(field_mark(field.mask));
+            }
         }
-        Kind::Macro => allocation(&mut effect, machine),
+        Kind::Macro => allocation(&ptx, &mut effect, machine),
         Kind::Bits if op == Op::CancelBlock => cancellation(&mut ptx, machine),
         Kind::Tensor => matrix_product(&mut ptx),
         Kind::Branch | Kind::Exit => effect.marks.extend(guard.map(branch_mark)),
@@ -66,7 +68,11 @@ pub(super) fn effect<'a>(
         sequence.indexing(address - frame(), machine.symbols.local_size);
     }
     // From sm_90 the address of a shared variable is formed from the block's rank.
-    if kind == Kind::Copy && ptx.sources.first().is_some_and(|it| it.kind == OperandKind::Symbol) {
+    let names_variable = |operand: &Operand| match operand.address() {
+        Some(address) => address.base.is_none() && instruction.opcode.space == Some(Space::Shared),
+        None => kind == Kind::Copy && operand.kind == OperandKind::Symbol,
+    };
+    if ptx.sources.first().is_some_and(|first| names_variable(first)) {
         effect.parts.extend(machine.symbols.rank_in(ptx.source(0).low));
     }
     // ptxas may branch around an instruction that cannot take a guard.
@@ -112,11 +118,18 @@ fn access(ptx: &mut Ptx, kind: Kind, effect: &mut Effect, machine: &FingerprintM
 }
 
 /// One elected lane keeps the books of tensor memory, in the reserved part of shared memory.
-fn allocation(effect: &mut Effect, machine: &FingerprintMachine) {
+fn allocation(ptx: &Ptx, effect: &mut Effect, machine: &FingerprintMachine) {
     let rank = machine.special(Special::ClusterRank, "").low;
     let books = (0x40..0x60).step_by(4).map(|offset| rank.shl(24) + Fingerprint::of(offset));
-    effect.touched.extend(books.clone());
-    effect.parts.extend(books.take(3).chain([rank, machine.elect()[1], !machine.elect()[1]]));
+    effect.parts.extend([rank, machine.elect()[1], !machine.elect()[1]]);
+    if ptx.sources.is_empty() {
+        // Giving up the right to allocate only sets the flag at their end.
+        effect.parts.extend(books.clone().next());
+        effect.touched.extend(books.last());
+    } else {
+        effect.parts.extend(books.clone().take(3));
+        effect.touched.extend(books);
+    }
 }
 
 fn mbarrier(ptx: &mut Ptx, effect: &mut Effect) {
@@ -125,6 +138,11 @@ fn mbarrier(ptx: &mut Ptx, effect: &mut Effect) {
     let has_passed = effect.mbarrier(op, ptx.source(0).low, phase);
     if op == MbarrierOp::Wait {
         ptx.set_word(0, has_passed);
+    }
+    // The state holds the count twice, as what is missing to 2^20.
+    let missing = Fingerprint::of(1 << 20) - ptx.source(1).low;
+    if op == MbarrierOp::Init && missing.is_distinctive() {
+        effect.parts.extend([missing, missing.shl(1), missing.shl(11)]);
     }
 }
 
@@ -272,7 +290,7 @@ fn float(ptx: &mut Ptx, sequence: &mut Sequence) {
         }
         _ => {
             if is_approximate && format == FloatFormat::F32 {
-                sequence.approximation(opcode, [0, 1].map(|index| ptx.float_source(index, 0)));
+                sequence.approximation(opcode, [0, 1].map(|index| ptx.source(index).low));
             }
             return ptx.execute();
         }

@@ -3,7 +3,7 @@
 use super::asynchronous::tensor_memory;
 use super::sequences::{needs_slow_path, upper_estimate};
 use super::symbols::frame;
-use super::{Effect, Fingerprint, FingerprintMachine, branch_mark, product_word};
+use super::{Effect, Fingerprint, FingerprintMachine, branch_mark, field_mark, product_word};
 use crate::align::kind::Kind;
 use crate::isa::semantics::{self, Domain, Float, FloatMode, Pair};
 use crate::isa::{Class, Flag, Function, Instruction, MathFunction, Op, moves_stack_pointer};
@@ -75,6 +75,15 @@ pub(super) fn effect<'a>(
 fn mark_on_the_way(sass: &Sass) -> Option<Fingerprint> {
     match sass.opcode.op {
         Op::Compare if sass.condition(0)?.constant().is_none() => sass.comparison(),
+        // These two tables take some bits from one operand and the rest from another.
+        Op::TruthTable if sass.opcode.class == Class::Integer => {
+            let mask = match sass.sources.get(3)?.integer()? {
+                0xb8 => sass.source(1),
+                0xd8 => sass.source(2),
+                _ => return None,
+            };
+            mask.constant().map(field_mark)
+        }
         Op::Add | Op::Multiply | Op::MultiplyAdd
             if sass.opcode.has(Flag::Saturates) && sass.opcode.class.is_float() =>
         {

@@ -25,6 +25,10 @@ fn float(bits: Pair<Fingerprint>, format: FloatFormat) -> Residue {
     Residue::from_bits(bits, FloatMode::plain(format))
 }
 
+fn single_bits(value: Residue) -> Fingerprint {
+    value.to_bits(FloatMode::plain(FloatFormat::F32)).low
+}
+
 fn single(bits: Fingerprint) -> Residue {
     float(Pair::unsigned(bits), FloatFormat::F32)
 }
@@ -340,29 +344,27 @@ impl Sequence<'_> {
     }
 
     /// A correction under a guard, after which a value still stands for itself.
-    fn corrected(&mut self, value: Residue, guard: Fingerprint, corrected: Residue) {
-        let [value, corrected] =
-            [value, corrected].map(|each| each.to_bits(FloatMode::plain(FloatFormat::F32)).low);
+    fn corrected(&mut self, value: Fingerprint, guard: Fingerprint, corrected: Fingerprint) {
         let ending = self.guarded(guard, corrected, value);
         self.effect.endings.push((ending, value));
     }
 
     /// An approximate function has its operands scaled into the range of `MUFU`, and its result
     /// scaled back, unless ptxas knows their range. `b` is the divisor of `div`.
-    pub(super) fn approximation(&mut self, opcode: &Opcode, [a, b]: [Residue; 2]) {
+    pub(super) fn approximation(&mut self, opcode: &Opcode, operands: [Fingerprint; 2]) {
+        let [a, b] = operands.map(single);
         let (format, flushes) = (FloatFormat::F32, opcode.has(Flag::Flushes));
         let power = |exponent: i32| number(2f64.powi(exponent), format);
         let is_tiny = |value: Residue| value.absolute().test(Relation::Less, power(-126));
         let Op::Function(function) = opcode.op else {
             if opcode.has(Flag::FullRange) {
-                self.scale_both(
-                    [a, b],
-                    b.absolute().test(Relation::Greater, power(126)),
-                    power(-2),
-                );
+                // ptxas leaves the magnitude out where it knows the divisor to be positive.
+                for divisor in [b.absolute(), b] {
+                    self.scale_both(operands, divisor.test(Relation::Greater, power(126)), -2);
+                }
             }
             if !flushes {
-                self.scale_both([a, b], is_tiny(b), power(24));
+                self.scale_both(operands, is_tiny(b), 24);
             }
             self.float_step(b.function(MathFunction::Reciprocal), format);
             return;
@@ -371,9 +373,7 @@ impl Sequence<'_> {
         let (guard, factor, restored) = match function {
             MathFunction::Sine | MathFunction::Cosine => {
                 let turns = self.float_step(times(a, single(Fingerprint::of(0x3e22_f983))), format);
-                let [turns, angle] =
-                    [turns, a].map(|each| each.to_bits(FloatMode::plain(format)).low);
-                return self.effect.endings.push((turns, angle));
+                return self.effect.endings.push((single_bits(turns), single_bits(a)));
             }
             _ if flushes => return,
             MathFunction::Exp2 => {
@@ -387,15 +387,21 @@ impl Sequence<'_> {
             _ => return,
         };
         self.test(guard);
-        self.corrected(a, guard, times(a, factor));
-        self.corrected(result, guard, restored);
+        self.corrected(operands[0], guard, single_bits(times(a, factor)));
+        self.corrected(single_bits(result), guard, single_bits(restored));
     }
 
     /// Scaling dividend and divisor alike leaves the quotient as it is.
-    fn scale_both(&mut self, operands: [Residue; 2], guard: Fingerprint, factor: Residue) {
+    fn scale_both(&mut self, operands: [Fingerprint; 2], guard: Fingerprint, exponent: i32) {
+        let factor = 2f32.powi(exponent);
         self.test(guard);
         for value in operands {
-            self.corrected(value, guard, times(value, factor));
+            // ptxas scales a constant itself, as the 1 of a sigmoid.
+            let scaled = match value.constant() {
+                Some(bits) => Fingerprint::of((f32::from_bits(bits) * factor).to_bits()),
+                None => single_bits(times(single(value), number(factor.into(), FloatFormat::F32))),
+            };
+            self.corrected(value, guard, scaled);
         }
     }
 

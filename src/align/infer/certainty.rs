@@ -1,5 +1,6 @@
 //! Stage 5: which origins can be trusted.
 
+use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
 use super::choose::Choices;
@@ -34,18 +35,27 @@ struct Judge<'a> {
     trace: &'a Trace,
     choices: &'a Choices,
     is_sure: TiVec<SassStep, bool>,
+    /// How many of the SASS's exits have each origin.
+    exits: FxHashMap<PtxStep, usize>,
 }
 
 pub(super) fn judge(sides: Sides, trace: &Trace, choices: &Choices) -> Matches {
     let steps = sides.sass.all_steps().iter();
-    let mut judge = Judge { sides, trace, choices, is_sure: table_like(&trace.steps, false) };
+    let mut exits = FxHashMap::default();
+    for step in steps.clone().filter(|step| sides.sass.kind(*step) == Kind::Exit) {
+        if let Some(origin) = choices.origins[step] {
+            *exits.entry(origin).or_default() += 1;
+        }
+    }
+    let is_sure = table_like(&trace.steps, false);
+    let mut judge = Judge { sides, trace, choices, is_sure, exits };
     for step in steps.clone() {
         if let Some(origin) = choices.origins[step] {
             judge.is_sure[step] = judge.is_sure_by_value(step, origin);
         }
     }
     // Certainty spreads along the data flow, in both directions.
-    for step in steps.clone().rev().chain(steps) {
+    for step in steps.clone().rev().chain(steps.clone()) {
         if let Some(origin) = choices.origins[step]
             && !judge.is_sure[step]
         {
@@ -53,8 +63,9 @@ pub(super) fn judge(sides: Sides, trace: &Trace, choices: &Choices) -> Matches {
         }
     }
     judge.doubt_guesses();
-    for (step, decision) in choices.decisions.iter_enumerated() {
-        if let Some(leader) = decision.follows {
+    // A leader may itself follow another, before it or after it.
+    for step in steps.clone().chain(steps.rev()) {
+        if let Some(leader) = choices.decisions[step].follows {
             judge.is_sure[step] = judge.is_sure[leader];
         }
     }
@@ -184,12 +195,23 @@ impl Judge<'_> {
     fn is_blended(&self, step: SassStep, origin: PtxStep) -> bool {
         let Sides { ptx, values, sass, .. } = self.sides;
         match (sass.kind(step), ptx.kind(origin)) {
+            // The range test of a double's division is counted to what made the dividend.
+            (Kind::FloatCompare, Kind::Divide) => {
+                let producers = &self.sides.edges.producers[step];
+                producers.iter().all(|edge| self.choices.origins[edge.step] != Some(origin))
+            }
             // The test of an unrolled loop, or a comparison folded with other logic.
             (Kind::Compare | Kind::FloatCompare, theirs) => {
                 let takes_predicate = sass.operands(step).any(|word| sass.is_flag(word));
                 self.trace.steps[step].value.is_some_and(|class| values.is_later_trip(class))
                     || takes_predicate && ptx.inputs(origin).len() < 3 && !theirs.expands()
             }
+            // One arm of a choice between predicates may be counted to any test in it.
+            (Kind::PredicateLogic, _) => sass.steps[step].guard.is_some(),
+            // A copy of the `ret` stands in for the branch that led there.
+            (Kind::Exit, Kind::Exit) => self.exits[&origin] > 1,
+            // The parity of a wait is shifted before its loop, and counted to what precedes that.
+            (Kind::Shift, Kind::MemoryBarrier) => true,
             // A sign, a width or a half is folded into its readers, and may be unfolded from any.
             (_, Kind::Add | Kind::FloatAdd) => ptx.instruction(origin).1.operands.len() == 2,
             (ours, Kind::Convert | Kind::Copy) => matches!(ours, Kind::Bits | Kind::Logic),

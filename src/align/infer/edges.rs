@@ -5,6 +5,7 @@ use typed_index_collections::TiVec;
 
 use super::ids::{Sass, SassBlock, SassStep, SassWord, table_like};
 use super::program::{Program, sample};
+use crate::align::kind::Kind;
 
 /// A value read in many places says little about each.
 const MOST_CONSUMERS: usize = 8;
@@ -42,11 +43,26 @@ impl Edges {
             for word in sample(sass.operands(step)) {
                 edges.connect(sass, step, word, false);
             }
+            if sass.kind(step) == Kind::Tensor {
+                edges.add_to_consumers(sass, step);
+            }
             if let Some(guard) = sass.steps[step].guard {
                 edges.connect(sass, step, guard.word, true);
             }
         }
         edges
+    }
+
+    /// Only a sample of a product's operands are its producers, but it is the consumer of each.
+    fn add_to_consumers(&mut self, sass: &Program<Sass>, step: SassStep) {
+        for word in sass.operands(step) {
+            if let Some(producer) = sass.producer(word)
+                && self.consumers[producer].is_empty()
+            {
+                let edge = Edge { step, word, is_through_phi: false, is_guard: false };
+                self.consumers[producer].push(edge);
+            }
+        }
     }
 
     fn connect(&mut self, sass: &Program<Sass>, step: SassStep, word: SassWord, is_guard: bool) {

@@ -7,10 +7,12 @@ use super::ids::{Ptx, PtxStep, SassStep, table_like};
 use super::program::Program;
 use super::sides::Sides;
 use super::trace::Trace;
-use crate::align::kind::Kind;
+use crate::align::kind::{Kind, ShuffleMode};
 use crate::isa::{Op, Space};
 
 const LEAST_FIT: f32 = 0.16;
+/// Two that have this much in common are related, whatever differs. `contradictions` points at that.
+const MOST_SHARED: f32 = 0.7;
 /// One step in this many that was shown to differ cuts the fit to about a third.
 const REFUTATION: f32 = 20.0;
 const LONGEST_SEQUENCE: usize = 48;
@@ -35,7 +37,10 @@ fn inventory(kinds: &FxHashSet<Kind>) -> FxHashSet<Kind> {
 fn lost_kinds(ours: &FxHashSet<Kind>, theirs: &FxHashSet<Kind>) -> usize {
     let has_function = ours.iter().any(|kind| matches!(kind, Kind::Function(_)));
     let is_lost = |kind: &&Kind| match kind {
-        Kind::FloatMinMax | Kind::Shuffle(_) => !ours.contains(kind),
+        // A conversion can clamp, and one lane's value can go through a uniform register.
+        Kind::FloatMinMax => !ours.contains(kind) && !ours.contains(&Kind::Convert),
+        Kind::Shuffle(ShuffleMode::Index) => false,
+        Kind::Shuffle(_) => !ours.contains(kind),
         Kind::FloatMultiply => !ours.contains(kind) && !ours.contains(&Kind::FloatFused),
         Kind::Function(_) => !has_function,
         _ => false,
@@ -73,6 +78,7 @@ fn is_refuted(sides: Sides, trace: &Trace, step: SassStep, origin: PtxStep) -> b
             let is_taken = |word| !sass.is_flag(word) && trace.words[word].class.is_some();
             let is_value = ours.guard.is_none() && ours.outputs.iter().all(is_taken);
             evidence.is_partial
+                && !evidence.is_tentative
                 && evidence.confirmed.is_some()
                 && evidence.shape.is_none()
                 && is_value
@@ -141,5 +147,6 @@ pub(super) fn are_unrelated(sides: Sides, trace: &Trace, matches: &Matches) -> b
     let work = equal + unexplained;
     let consistent =
         (-REFUTATION * refuted as f32 / (work + 1) as f32).exp() * 0.5f32.powi(foreign as i32);
-    share(equal, work) * reached * consistent < LEAST_FIT && refuted + foreign > 0
+    let shared = share(equal, work) * reached;
+    shared < MOST_SHARED && shared * consistent < LEAST_FIT && refuted + foreign > 0
 }

@@ -5,7 +5,7 @@ use super::ids::{PtxStep, SassStep};
 use super::sides::Sides;
 use super::trace::Trace;
 use crate::align::kind::Kind;
-use crate::isa::Op;
+use crate::isa::{Op, Space};
 
 /// How far ahead the branch of a reconvergence mark is looked for.
 const FARTHEST_BRANCH: usize = 256;
@@ -23,7 +23,10 @@ pub(super) fn attach(sides: Sides, trace: &Trace, matches: &mut Matches) {
             let served = Glue { sides, trace, matches }.served(step);
             // Work that no score explained is only guessed to serve its reader.
             let is_glue = trace.steps[step].is_given;
-            matches[step] = if is_glue { served } else { served.map(Match::unsure) };
+            // The parity of a wait is shifted before its loop, and counted to what precedes that.
+            let is_parity =
+                sides.sass.kind(step) == Kind::Shift && sides.sass.steps[step].literals[0] == 31;
+            matches[step] = if is_glue && !is_parity { served } else { served.map(Match::unsure) };
         }
     }
 }
@@ -42,7 +45,10 @@ impl Glue<'_> {
             _ if own.is_spill => self.producer(step).or_else(|| self.first_reader(step)),
             _ => match self.own_instruction(step).or_else(|| self.starting_value(step)) {
                 Some(origin) => Some(Match { origin, sure: false }),
-                None => self.first_reader(step).or_else(|| self.producer(step)),
+                None => self
+                    .first_reader(step)
+                    .or_else(|| self.producer(step))
+                    .or_else(|| self.load(step)),
             },
         }
     }
@@ -51,11 +57,13 @@ impl Glue<'_> {
         steps.find_map(|step| self.matches[step])
     }
 
-    /// An idle instruction after a tensor instruction waits that out.
+    /// An idle instruction waits out the one before it: a matrix product, or the write of a
+    /// predicate. A plain `NOP` elsewhere only aligns what follows.
     fn awaited(&self, step: SassStep) -> Option<Match> {
         let sass = self.sides.sass;
         let busy = sass.before(step).take(4).find(|other| sass.kind(*other) != Kind::Nop)?;
-        if sass.kind(busy) == Kind::Tensor { self.matches[busy] } else { None }
+        let is_filler = sass.instruction(step).1.guard.is_some();
+        if sass.kind(busy) == Kind::Tensor || is_filler { self.matches[busy] } else { None }
     }
 
     /// A fence that the PTX lacks completes the one before it, or prepares what follows.
@@ -83,10 +91,29 @@ impl Glue<'_> {
             !(sass.steps[**reader].is_spill && address == Some(step))
         };
         let readers = sass.direct_readers[step].iter().filter(is_served);
-        let mut served = readers.filter_map(|reader| self.matches[*reader]);
+        let served = readers.filter_map(|reader| self.matches[*reader]);
+        let mut served = served.map(|it| Match { origin: self.reading(step, it.origin), ..it });
         let first = served.clone().min_by_key(|each| each.origin)?;
         let is_only = served.all(|other| other.origin == first.origin);
         Some(if is_only && !self.is_shared_parameter(step) { first } else { first.unsure() })
+    }
+
+    /// Of a PTX step and those that were folded into it, the one that reads a loaded constant.
+    fn reading(&self, load: SassStep, origin: PtxStep) -> PtxStep {
+        let Sides { ptx, values, graph, sass, .. } = self.sides;
+        if sass.kind(load) != Kind::Constant {
+            return origin;
+        }
+        let is_loaded =
+            |class| sass.outputs(load).any(|it| self.trace.words[it].class == Some(class));
+        let reads = |step: &PtxStep| ptx.operands(*step).any(|it| is_loaded(values.class_of[it]));
+        // A 64-bit product and its sum are one instruction to ptxas.
+        let is_wide = |step: PtxStep| ptx.outputs(step).len() == 2;
+        let is_apart = |step: &PtxStep| {
+            ptx.kind(*step).is_arithmetic() && !(is_wide(*step) && is_wide(origin))
+        };
+        let folded = graph.ancestor_steps(origin).filter(is_apart);
+        std::iter::once(origin).chain(folded).find(reads).unwrap_or(origin)
     }
 
     /// The load of a parameter with several readers in the PTX may be counted to any of them.
@@ -97,12 +124,16 @@ impl Glue<'_> {
         sass.kind(step) == Kind::Constant && readers.sum::<usize>() != 1
     }
 
-    /// A launch dimension and a 16-bit parameter have a PTX instruction of their own.
+    /// A launch dimension, a 16-bit parameter and the address of the parameters have a PTX
+    /// instruction of their own.
     fn own_instruction(&self, step: SassStep) -> Option<PtxStep> {
         let Sides { ptx, values, graph, edges, .. } = self.sides;
         let class = self.trace.steps[step].equal_value()?;
         let is_own = |origin: &PtxStep| {
-            ptx.kind(*origin) == Kind::Special || ptx.outputs(*origin).any(|word| ptx.is_half(word))
+            let opcode = &ptx.instruction(*origin).1.opcode;
+            ptx.kind(*origin) == Kind::Special
+                || opcode.op == Op::ConvertAddress && opcode.space != Some(Space::Global)
+                || ptx.outputs(*origin).any(|word| ptx.is_half(word))
         };
         let served = edges.consumers[step].iter().filter_map(|edge| self.matches[edge.step]);
         let read = served.flat_map(|served| graph.ancestor_steps(served.origin));
@@ -110,12 +141,12 @@ impl Glue<'_> {
         read.chain(values.steps(class).iter().copied()).find(is_own)
     }
 
-    /// A constant that is one input of a phi has a `mov` of its own.
+    /// A constant that is one input of a phi has a `mov` or a load of its own.
     fn starting_value(&self, step: SassStep) -> Option<PtxStep> {
         let Sides { ptx, values, sass, edges, .. } = self.sides;
         let value = self.trace.value(sass.steps[step].outputs.first()?);
         let is_same = |origin: &PtxStep| {
-            ptx.kind(*origin) == Kind::Copy
+            matches!(ptx.kind(*origin), Kind::Copy | Kind::Constant)
                 && values.fingerprints[ptx.steps[*origin].outputs.start] == value
         };
         for edge in edges.consumers[step].iter().filter(|edge| edge.is_through_phi) {
@@ -126,6 +157,19 @@ impl Glue<'_> {
             }
         }
         None
+    }
+
+    /// The PTX's own load of a parameter that no instruction is seen to read.
+    fn load(&self, step: SassStep) -> Option<Match> {
+        let Sides { ptx, values, .. } = self.sides;
+        let loads = values.steps(self.trace.steps[step].equal_value()?).iter().copied();
+        let mut loads = loads.filter(|origin| ptx.kind(*origin) == Kind::Constant);
+        let before = self.first_match(self.sides.sass.after(step).take(8));
+        let origin = match before {
+            Some(near) => loads.min_by_key(|load| load.distance(near.origin)),
+            None => loads.next(),
+        };
+        Some(Match { origin: origin?, sure: false })
     }
 
     /// A mark belongs to the branch that follows it, and a meeting point to its mark's. A plain

@@ -143,13 +143,13 @@ fn has_separate_callees(ptx: &Function, sass: &Function) -> bool {
 fn rounds(sides: Sides) -> (Trace, Choices) {
     let expected = Expected::of(sides);
     let first = trace(sides, &expected, None);
-    let choices = choose(sides, &first);
+    let choices = choose(sides, &expected, &first);
     let unexplained = first.unexplained(sides.sass);
     if unexplained * TOLERATED > sides.sass.steps.len() {
         let second =
             trace(sides, &expected, Some(Hints { trace: &first, origins: &choices.origins }));
         if second.unexplained(sides.sass) < unexplained {
-            let choices = choose(sides, &second);
+            let choices = choose(sides, &expected, &second);
             return (second, choices);
         }
     }

@@ -108,8 +108,9 @@ pub(super) struct Block<S> {
     pub condition: Option<Condition<S>>,
     /// How many barriers every path has passed at its end.
     pub barriers: u32,
-    /// The header of the innermost loop around it.
+    /// The header of the innermost loop around it, and that of the outermost.
     pub inner_loop: Option<BlockId<S>>,
+    pub outer_loop: Option<BlockId<S>>,
 }
 
 pub(super) struct Program<'f, S> {
@@ -182,6 +183,20 @@ impl<'f, S: Side> Program<'f, S> {
         inputs.filter(move |input| counts_guard || !input.is_guard).map(|input| input.word)
     }
 
+    /// The operands of a matrix product, up to the last word of its accumulator.
+    pub(super) fn accumulator(&self, step: StepId<S>) -> Vec<WordId<S>> {
+        let inputs = self.inputs(step);
+        if self.instruction(step).1.opcode.op != Op::GroupMma {
+            return inputs.iter().map(|input| input.word).collect();
+        }
+        // It adds in place, and the two languages put the accumulator in different places.
+        let read = |output| match self.words[output] {
+            Word::Result { register, .. } => inputs.iter().find(|it| it.register == register),
+            _ => None,
+        };
+        self.outputs(step).filter_map(read).map(|input| input.word).collect()
+    }
+
     pub(super) fn outputs(
         &self,
         step: StepId<S>,
@@ -228,6 +243,13 @@ impl<'f, S: Side> Program<'f, S> {
     /// Whether it is `wmma.load` or `wmma.store`, which hide each thread's own address.
     pub(crate) fn is_fragment_access(&self, step: StepId<S>) -> bool {
         matches!(self.instruction(step).1.opcode.op, Op::LoadFragment | Op::StoreFragment)
+    }
+
+    /// Whether ptxas may move it past other anchored steps. Products that run in the background
+    /// keep their order.
+    pub(super) fn is_movable(&self, step: StepId<S>) -> bool {
+        let op = self.instruction(step).1.opcode.op;
+        self.kind(step).is_movable() && !matches!(op, Op::GroupMma | Op::TensorMemoryMma)
     }
 
     /// Whether a step only moves values that exist already.

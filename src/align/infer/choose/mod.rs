@@ -2,6 +2,7 @@
 //! neighbours in the data flow and its place, sweeping to and fro until the choices support each
 //! other.
 
+mod allocations;
 mod candidates;
 mod dominance;
 mod order;
@@ -18,7 +19,7 @@ use typed_index_collections::TiVec;
 
 use super::ids::{ClassId, Ptx, PtxStep, Sass, SassBlock, SassStep, table_like};
 use super::sides::Sides;
-use super::trace::Trace;
+use super::trace::{Expected, Trace};
 use super::values::Key;
 use crate::align::kind::Kind;
 use candidates::candidates;
@@ -51,6 +52,7 @@ pub(super) struct Choices {
 
 struct Chooser<'a> {
     sides: Sides<'a>,
+    expected: &'a Expected,
     trace: &'a Trace,
     sass_paths: Paths<Sass>,
     ptx_paths: Paths<Ptx>,
@@ -69,8 +71,8 @@ struct Chooser<'a> {
     in_order: TiVec<SassStep, Fitting>,
 }
 
-pub(super) fn choose(sides: Sides, trace: &Trace) -> Choices {
-    let mut chooser = Chooser::new(sides, trace);
+pub(super) fn choose(sides: Sides, expected: &Expected, trace: &Trace) -> Choices {
+    let mut chooser = Chooser::new(sides, expected, trace);
     chooser.rank_groups();
     let mut open = chooser.place_unique_values();
     chooser.bounds = bounds(sides, &chooser.origins);
@@ -83,6 +85,7 @@ pub(super) fn choose(sides: Sides, trace: &Trace) -> Choices {
     chooser.place_retries();
     chooser.apply_ownership();
     chooser.doubt_recomputed_integers();
+    chooser.doubt_repeated_tests();
     Choices { origins: chooser.origins, decisions: chooser.decisions }
 }
 
@@ -96,7 +99,7 @@ fn group(sides: Sides, trace: &Trace, step: SassStep) -> Option<ClassId> {
 }
 
 impl<'a> Chooser<'a> {
-    fn new(sides: Sides<'a>, trace: &'a Trace) -> Self {
+    fn new(sides: Sides<'a>, expected: &'a Expected, trace: &'a Trace) -> Self {
         let Sides { ptx, values, sass, .. } = sides;
         let mut is_taken = table_like(&ptx.steps, false);
         for class in trace.steps.iter().filter_map(|evidence| evidence.equal_value()) {
@@ -106,6 +109,7 @@ impl<'a> Chooser<'a> {
         }
         Chooser {
             sides,
+            expected,
             trace,
             sass_paths: Paths::of(sass, |word| trace.value(word)),
             ptx_paths: Paths::of(ptx, |word| values.fingerprints[word]),
@@ -216,6 +220,25 @@ impl<'a> Chooser<'a> {
                 && self.sides.sass.kind(step) <= Kind::PredicateLogic
                 && !computed.insert((self.groups[step], self.origins[step]))
             {
+                self.decisions[step].lead = 0.0;
+            }
+        }
+    }
+
+    /// ptxas may merge a test with an equal one before it, and then repeat that where it is needed.
+    fn doubt_repeated_tests(&mut self) {
+        let Sides { ptx, values, .. } = self.sides;
+        for (step, evidence) in self.trace.steps.iter_enumerated() {
+            let (Some(origin), Some(class)) = (self.origins[step], evidence.equal_value()) else {
+                continue;
+            };
+            let is_same = |other: &PtxStep| {
+                ptx.kind(*other) == Kind::Compare
+                    && ptx.operands(*other).eq(ptx.operands(origin))
+                    && self.dominators.dominates(ptx.steps[*other].block, ptx.steps[origin].block)
+            };
+            let earlier = values.steps(class).iter().take_while(|other| **other < origin);
+            if ptx.kind(origin) == Kind::Compare && earlier.take(16).any(is_same) {
                 self.decisions[step].lead = 0.0;
             }
         }

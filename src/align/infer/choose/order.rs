@@ -13,14 +13,18 @@ use super::retries::first_attempt;
 use super::route::Routes;
 use super::score::local_points;
 use super::weights::order;
-use crate::align::infer::ids::{PtxStep, SassBlock, SassStep, table_like};
+use crate::align::infer::ids::{PtxStep, Sass, SassBlock, SassStep, table_like};
+use crate::align::infer::program::Condition;
 use crate::align::infer::sides::Sides;
 use crate::align::infer::trace::Trace;
 use crate::align::infer::values::Key;
 use crate::align::kind::{Affinity, Kind};
+use crate::isa::{MbarrierOp, Op};
 
-/// A step with more possible origins than this is left out, which bounds the work.
-const MOST_ORIGINS: usize = 192;
+/// A step with more possible origins than this is left out, which bounds the work. The first is for
+/// loads, stores and their like, of which an unrolled kernel has thousands.
+const MOST_MOVABLE_ORIGINS: usize = 192;
+const MOST_ORIGINS: usize = 768;
 const MOST_KEPT: usize = 6;
 
 /// The origins that fit the order of the steps around one, each with its points; the best first.
@@ -30,6 +34,8 @@ struct TreeNode {
     step: SassStep,
     parent: Option<usize>,
     origins: Vec<PtxStep>,
+    /// What it costs on top to have the same origin as the parent.
+    repeating: f32,
     /// For each origin, what the step alone earns with it.
     own: Vec<f32>,
     /// The same for the best that the other steps can earn with it.
@@ -41,6 +47,10 @@ struct TreeNode {
 impl TreeNode {
     fn totals(&self) -> impl Iterator<Item = f32> {
         self.own.iter().zip(&self.others).map(|(own, others)| own + others)
+    }
+
+    fn cost(&self, parents: PtxStep, own: PtxStep, of_route: f32) -> f32 {
+        if parents == own { of_route + self.repeating } else { of_route }
     }
 
     fn best_origin(&self) -> PtxStep {
@@ -85,9 +95,15 @@ pub(super) fn fitting_origins(sides: Sides, trace: &Trace) -> TiVec<SassStep, Fi
     for node in &tree.nodes {
         // Where nothing says which access it is, order says little: ptxas moves loads freely.
         let kind = sides.sass.kind(node.step);
-        let is_loose =
-            kind == Kind::Elect || kind.is_movable() && !trace.steps[node.step].is_matched();
-        let share = if is_loose { order::SHARE_OF_MOVABLE } else { 1.0 };
+        let is_loose = kind == Kind::Elect
+            || sides.sass.is_movable(node.step) && !trace.steps[node.step].is_matched();
+        let share = if is_loose {
+            order::SHARE_OF_MOVABLE
+        } else if matches!(kind, Kind::Load(_)) {
+            order::SHARE_OF_LOAD
+        } else {
+            1.0
+        };
         let all = node.origins.iter().copied().zip(node.others.iter().copied());
         fitting[node.step] = best_few(all.collect(), share);
     }
@@ -100,7 +116,13 @@ pub(super) fn fitting_origins(sides: Sides, trace: &Trace) -> TiVec<SassStep, Fi
 /// Whether order counts for more than a step's value, which may come from a wrong guess at a phi.
 pub(super) fn may_overrule(sides: Sides, trace: &Trace, step: SassStep) -> bool {
     let kind = sides.sass.kind(step);
-    kind.is_anchored() && !kind.is_movable() && !trace.steps[step].is_certain
+    let evidence = &trace.steps[step];
+    // The branch to a slow path is no side effect of the PTX, so order knows nothing of it.
+    let is_in_sequence = |class| sides.ptx.kind(sides.values.steps(class)[0]).is_pure();
+    kind.is_anchored()
+        && !sides.sass.is_movable(step)
+        && !evidence.is_certain
+        && !evidence.equal_value().is_some_and(is_in_sequence)
 }
 
 /// The best gets the full points, and each other as many fewer as it falls behind.
@@ -152,19 +174,27 @@ impl<'a> Tree<'a> {
             let mut waiting = self.bystanders.len();
             for step in block.steps.iter().filter(|step| sass.kind(*step).is_anchored()) {
                 let kind = sass.kind(step);
-                if !trace.steps[step].is_matched() && kind.may_be_added() {
+                let evidence = &trace.steps[step];
+                if (!evidence.is_matched() || evidence.is_tentative) && kind.may_be_added() {
                     if !kind.ends_block() && kind != Kind::Call {
                         self.bystanders.push(Bystander { step, before: parent, after: None });
                     }
                     continue;
                 }
                 let origins = self.possible_origins(trace, step, &kinds);
-                if origins.is_empty() || origins.len() > MOST_ORIGINS {
+                if origins.is_empty() || origins.len() > self.most_origins(step) {
                     continue;
                 }
                 let own = origins.iter().map(|it| local_points(self.sides, trace, step, *it));
                 let (own, others) = (own.collect(), vec![0.0; origins.len()]);
-                self.nodes.push(TreeNode { step, parent, origins, own, others, sent: Vec::new() });
+                let repeating = match parent {
+                    Some(parent) if self.is_another_wait(self.nodes[parent].step, step) => {
+                        order::JUMP
+                    }
+                    _ => 0.0,
+                };
+                let sent = Vec::new();
+                self.nodes.push(TreeNode { step, parent, origins, repeating, own, others, sent });
                 parent = Some(self.nodes.len() - 1);
                 for bystander in &mut self.bystanders[waiting..] {
                     bystander.after = parent;
@@ -175,17 +205,33 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// Whether a step waits for another mbarrier or phase than the one before it, and is no retry.
+    fn is_another_wait(&self, before: SassStep, step: SassStep) -> bool {
+        let sass = self.sides.sass;
+        let is_wait = |step| sass.instruction(step).1.opcode.op == Op::Mbarrier(MbarrierOp::Wait);
+        let condition = sass.steps[step].guard.or(sass.block_of(step).condition);
+        let has_failed = |it: Condition<Sass>| it.negated && sass.producer(it.word) == Some(before);
+        let is_retry = condition.is_some_and(has_failed)
+            || sass.operands(before).eq(sass.operands(step))
+                && sass.steps[before].literals == sass.steps[step].literals;
+        is_wait(before) && is_wait(step) && !is_retry
+    }
+
+    fn most_origins(&self, step: SassStep) -> usize {
+        if self.sides.sass.is_movable(step) { MOST_MOVABLE_ORIGINS } else { MOST_ORIGINS }
+    }
+
     /// `kinds` are those that the PTX has.
     fn possible_origins(&self, trace: &Trace, step: SassStep, kinds: &[Kind]) -> Vec<PtxStep> {
         let Sides { values, sass, .. } = self.sides;
         let evidence = &trace.steps[step];
-        let mut origins = Vec::new();
+        let (mut origins, most) = (Vec::new(), self.most_origins(step));
         if let Some(class) = evidence.equal_value().or(evidence.address) {
-            let members = values.steps(class).iter().copied().take(MOST_ORIGINS + 1);
+            let members = values.steps(class).iter().copied().take(most + 1);
             origins.extend(members.filter(|it| self.sides.affinity(step, *it) > Affinity::Never));
             let all =
                 values.find(Key::Kind(sass.kind(step))).map_or(0, |it| values.steps(it).len());
-            if !may_overrule(self.sides, trace, step) || all > MOST_ORIGINS {
+            if !may_overrule(self.sides, trace, step) || all > most {
                 return origins;
             }
         }
@@ -193,7 +239,7 @@ impl<'a> Tree<'a> {
             if sass.kind(step).affinity(kind) >= Affinity::Plausible
                 && let Some(class) = values.find(Key::Kind(kind))
             {
-                origins.extend(values.steps(class).iter().take(MOST_ORIGINS + 1));
+                origins.extend(values.steps(class).iter().take(most + 1));
             }
         }
         origins.sort_unstable();
@@ -214,7 +260,8 @@ impl<'a> Tree<'a> {
         }
         let best = largest(child.totals());
         for (origin, others) in parent.origins.iter().zip(&mut parent.others) {
-            let near = self.routes.from(*origin).iter().map(|(to, cost)| self.scratch[*to] - cost);
+            let near = self.routes.from(*origin).iter();
+            let near = near.map(|(to, cost)| self.scratch[*to] - child.cost(*origin, *to, *cost));
             let points = largest(near).max(best - order::JUMP) - best;
             child.sent.push(points);
             *others += points;
@@ -239,7 +286,7 @@ impl<'a> Tree<'a> {
                 continue;
             }
             for &(to, cost) in self.routes.from(*origin) {
-                self.scratch[to] = self.scratch[to].max(points - cost);
+                self.scratch[to] = self.scratch[to].max(points - child.cost(*origin, to, cost));
                 reached.push(to);
             }
         }

@@ -2,11 +2,11 @@
 
 use super::Chooser;
 use crate::align::infer::edges::Edge;
-use crate::align::infer::ids::{PtxStep, SassStep};
+use crate::align::infer::ids::{PtxBlock, PtxStep, SassStep};
 use crate::align::infer::program::Node;
 use crate::align::infer::sides::Sides;
 use crate::align::kind::Kind;
-use crate::isa::Op;
+use crate::isa::{MbarrierOp, Op};
 
 /// Finds the owner of a step from the origin that its score gave it.
 type Rule = fn(&Chooser, SassStep, PtxStep) -> Option<PtxStep>;
@@ -20,7 +20,9 @@ const RULES_FOR_PURE_STEPS: &[(Rule, &str)] = &[
     (guarding_sequence, "a division's own test guards it"),
     (emulated_product, "it converts an operand of an emulated mma"),
     (tested_logic, "it keeps the bits that it tests"),
+    (test_of_masked, "it only tests the bits that it masks"),
     (branch_test, "it is the test of that branch"),
+    (first_of_both_words, "it gives two results, and that is the first"),
     (first_of_equals, "of equal instructions, the first is kept"),
     (first_served, "it belongs to the first instruction that it serves"),
 ];
@@ -28,6 +30,10 @@ const RULES_FOR_OTHER_STEPS: &[(Rule, &str)] = &[
     (after_slow_path, "it follows the call of a slow path"),
     (after_retry_loop, "it leaves the retry loop of that branch"),
     (transposed_fragment, "it transposes the fragment that was loaded"),
+    (first_of_merged_loads, "it stands for several loads, and that is the first"),
+    (before_setup, "it prepares the setting up of that mbarrier"),
+    (second_of_two_branches, "it takes the conditions of two branches"),
+    (election, "it elects the lane that runs that instruction"),
     (inside_atomic, "it is inside an emulated atomic"),
 ];
 
@@ -48,11 +54,12 @@ impl Chooser<'_> {
                 && owner != origin
             {
                 self.set_origin(step, Some(owner));
-                self.decisions[step].follows = None;
+                self.decisions[step].follows = self.leader(step, owner);
                 self.decisions[step].lead = 0.0;
                 self.decisions[step].rule = Some(rule);
             }
         }
+        self.fill_allocations();
         for step in self.sides.sass.steps.keys() {
             if let Some(low) = low_word(self, step) {
                 self.set_origin(step, self.origins[low]);
@@ -62,10 +69,37 @@ impl Chooser<'_> {
         }
     }
 
+    /// The step whose certainty one shares that a rule has given to a TMA copy, an mbarrier's
+    /// set-up or the branch of a wait. Those rules leave no doubt of their own.
+    fn leader(&self, step: SassStep, owner: PtxStep) -> Option<SassStep> {
+        let Sides { ptx, sass, .. } = self.sides;
+        let has_owner = |other: &SassStep| self.origins[*other] == Some(owner);
+        match (sass.kind(step), ptx.kind(owner)) {
+            (Kind::Add, _) if has_operand_block(ptx.instruction(owner).1.opcode.op) => {
+                self.sides.edges.consumers[step].iter().map(|edge| edge.step).find(has_owner)
+            }
+            (Kind::Fence, _) => sass.after(step).take(8).find(has_owner),
+            (Kind::Branch, Kind::Branch) if sass.steps[step].inputs.is_empty() => {
+                sass.before(step).take(8).find(has_owner)
+            }
+            _ => None,
+        }
+    }
+
     /// The consumers of a step that have an origin, each with it.
     fn placed_consumers(&self, step: SassStep) -> impl Iterator<Item = (&Edge, PtxStep)> + Clone {
         let edges = self.sides.edges.consumers[step].iter();
         edges.filter_map(|edge| Some((edge, self.origins[edge.step]?)))
+    }
+
+    /// The first in the text, where a callee stands at its call.
+    fn first(&self, steps: impl Iterator<Item = PtxStep>) -> Option<PtxStep> {
+        let ptx = self.sides.ptx;
+        steps.reduce(|a, b| match (&ptx.steps[a], &ptx.steps[b]) {
+            (one, other) if one.function != 0 || other.function != 0 => a.min(b),
+            (one, other) if other.instruction < one.instruction => b,
+            _ => a,
+        })
     }
 
     fn served(&self, step: SassStep) -> impl Iterator<Item = PtxStep> {
@@ -89,10 +123,10 @@ fn owner(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<(PtxStep,
 fn first_sequence(chooser: &Chooser, step: SassStep) -> Option<PtxStep> {
     let values = chooser.sides.values;
     let class = chooser.trace.steps[step].equal_value()?;
-    if !values.is_part(class) {
+    if !values.is_part(class) || chooser.sides.sass.kind(step) == Kind::MemoryBarrier {
         return None;
     }
-    chooser.served(step).filter(|served| values.has(class, *served)).min()
+    chooser.first(chooser.served(step).filter(|served| values.has(class, *served)))
 }
 
 /// The jump that follows the call of a slow path is part of the same sequence.
@@ -122,6 +156,10 @@ fn inside_atomic(chooser: &Chooser, step: SassStep, _: PtxStep) -> Option<PtxSte
     if is_inside && ptx.kind(origin) == Kind::Atomic { Some(origin) } else { None }
 }
 
+fn has_operand_block(op: Op) -> bool {
+    matches!(op, Op::TensorCopy | Op::BulkCopy | Op::Prefetch | Op::CancelBlock)
+}
+
 /// ptxas folds a constant offset into the address operand of a TMA instruction, as it does for
 /// a load. The machine instruction has no room for one, so its own sequence adds it again.
 fn operand_block(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
@@ -140,8 +178,7 @@ fn operand_block(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<P
                 .iter()
                 .any(|it| it.register == base && values.class_of[it.word] == result)
         };
-        matches!(instruction.opcode.op, Op::TensorCopy | Op::BulkCopy | Op::Prefetch)
-            && bases.into_iter().any(is_result)
+        has_operand_block(instruction.opcode.op) && bases.into_iter().any(is_result)
     };
     let served = chooser.served(step).filter(|served| *served != origin).min()?;
     if takes_as_address(&served) { Some(served) } else { None }
@@ -158,9 +195,12 @@ fn transposed_fragment(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Op
     chooser.origins[load.step].filter(|load| ptx.is_fragment_access(*load))
 }
 
-fn fragment_address(chooser: &Chooser, step: SassStep, _: PtxStep) -> Option<PtxStep> {
-    let Sides { ptx, sass, .. } = chooser.sides;
-    let is_own_work = chooser.trace.steps[step].is_distinctive && !is_carried_into(chooser, step);
+fn fragment_address(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
+    let Sides { ptx, values, sass, .. } = chooser.sides;
+    let evidence = &chooser.trace.steps[step];
+    let extends_sign = ptx.kind(origin) == Kind::Convert
+        && evidence.value.is_some_and(|class| values.has(class, origin));
+    let is_own_work = extends_sign || evidence.is_distinctive && !is_carried_into(chooser, step);
     let computes_address = sass.kind(step).is_integer() || sass.kind(step) == Kind::Special;
     if is_own_work
         || !computes_address
@@ -256,6 +296,71 @@ fn tested_logic(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<Pt
     ptx.producer(ptx.operands(origin).next()?).filter(|tested| ptx.kind(*tested) == Kind::Logic)
 }
 
+fn test_of_masked(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
+    let Sides { ptx, graph, sass, .. } = chooser.sides;
+    let only_tests = sass.outputs(step).all(|word| sass.is_flag(word));
+    if sass.kind(step) != Kind::Logic || ptx.kind(origin) != Kind::Logic || !only_tests {
+        return None;
+    }
+    let mut readers = graph.step_readers(ptx.steps[origin].outputs.first()?);
+    readers.find(|reader| ptx.kind(*reader) == Kind::Compare)
+}
+
+/// The first `mbarrier.init` of a run comes with a fence.
+fn before_setup(chooser: &Chooser, step: SassStep, _: PtxStep) -> Option<PtxStep> {
+    let sass = chooser.sides.sass;
+    if sass.kind(step) != Kind::Fence {
+        return None;
+    }
+    let next = sass.after(step).take(8).find(|other| sass.kind(*other).is_anchored())?;
+    let sets_up = sass.instruction(next).1.opcode.op == Op::Mbarrier(MbarrierOp::Init);
+    if sets_up && sass.steps[next].block == sass.steps[step].block {
+        chooser.origins[next]
+    } else {
+        None
+    }
+}
+
+/// `@P1 BRA P2` stands for a branch on one predicate and the one after it on the other.
+fn second_of_two_branches(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
+    let Sides { ptx, sass, .. } = chooser.sides;
+    let conditions = sass.operands(step).filter(|word| sass.is_flag(*word));
+    if sass.kind(step) != Kind::Branch
+        || conditions.count() != 2
+        || ptx.kind(origin) != Kind::Branch
+    {
+        return None;
+    }
+    let is_tested = |branch: &PtxStep| {
+        let Some(guard) = ptx.steps[*branch].guard else { return false };
+        let class = chooser.sides.values.class_of[guard.word];
+        sass.operands(step).any(|word| chooser.trace.words[word].class == Some(class))
+    };
+    let is_bare = |block: &&PtxBlock| {
+        ptx.blocks[**block].steps.iter().rev().skip(1).all(|it| ptx.kind(it).is_pure())
+    };
+    let following = ptx.block_of(origin).successors.iter().filter(is_bare);
+    following.filter_map(|block| ptx.terminator(*block)).filter(|it| *it > origin).find(is_tested)
+}
+
+/// All elections have one value, so each is known by what it guards.
+fn election(chooser: &Chooser, step: SassStep, _: PtxStep) -> Option<PtxStep> {
+    let Sides { ptx, graph, sass, edges, .. } = chooser.sides;
+    if sass.kind(step) != Kind::Elect {
+        return None;
+    }
+    let mut guarded = step;
+    for _ in 0..4 {
+        guarded = edges.consumers[guarded].first()?.step;
+        if sass.kind(guarded).is_anchored() && sass.kind(guarded) != Kind::Vote {
+            break;
+        }
+    }
+    let test = ptx.producer(ptx.steps[chooser.origins[guarded]?].guard?.word)?;
+    let mut nearest_first = std::iter::once(test).chain(graph.ancestor_steps(test));
+    nearest_first.find(|earlier| ptx.kind(*earlier) == Kind::Elect)
+}
+
 /// What a division's own test guards is one of its corrections, whatever its value.
 fn guarding_sequence(chooser: &Chooser, step: SassStep, _: PtxStep) -> Option<PtxStep> {
     let producers = &chooser.sides.edges.producers[step];
@@ -279,19 +384,52 @@ fn emulated_product(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Optio
 
 /// Of equal PTX instructions that share one SASS instruction, ptxas keeps the first.
 fn first_of_equals(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
-    let Sides { values, graph, .. } = chooser.sides;
+    let Sides { ptx, values, graph, .. } = chooser.sides;
     let class = chooser.trace.steps[step].equal_value()?;
     if values.steps(class).len() == 1 {
         return None;
     }
     let is_free = |other: &PtxStep| {
-        *other < origin
+        *other != origin
+            && chooser.first([origin, *other].into_iter()) == Some(*other)
             && values.has(class, *other)
             && chooser.claims(step, *other) == 0
             && chooser.sides.is_plausible(step, *other)
             && !graph.feeds(*other, origin)
+            && (!ptx.is_in_loop(*other)
+                || ptx.block_of(*other).inner_loop == ptx.block_of(origin).inner_loop)
     };
-    chooser.served(step).flat_map(|served| graph.ancestor_steps(served)).filter(is_free).min()
+    chooser.first(chooser.served(step).flat_map(|it| graph.ancestor_steps(it)).filter(is_free))
+}
+
+/// One `IMAD.WIDE` does a `mul.lo` and a `mul.hi` of the same factors.
+fn first_of_both_words(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
+    let Sides { ptx, values, sass, .. } = chooser.sides;
+    if sass.kind(step) != Kind::Multiply || ptx.outputs(origin).len() != 1 {
+        return None;
+    }
+    let high = chooser.trace.words[sass.outputs(step).nth(1)?].class?;
+    let is_twin = |other: &PtxStep| {
+        ptx.kind(*other) == Kind::Multiply && ptx.steps[*other].block == ptx.steps[origin].block
+    };
+    values.steps(high).iter().copied().take_while(|other| *other < origin).filter(is_twin).last()
+}
+
+fn first_of_merged_loads(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<PtxStep> {
+    let Sides { ptx, values, sass, .. } = chooser.sides;
+    if !matches!(sass.kind(step), Kind::Load(_)) || ptx.kind(origin) != sass.kind(step) {
+        return None;
+    }
+    let mut first = origin;
+    for word in sass.outputs(step).skip(ptx.outputs(origin).len()) {
+        let loads = values.steps(chooser.trace.words[word].class?).iter().copied();
+        let loads = loads.filter(|other| ptx.kind(*other) == ptx.kind(origin));
+        let readers = || chooser.placed_consumers(step).filter(|(edge, _)| edge.word == word);
+        let is_read =
+            |load: &PtxStep| readers().any(|(_, reader)| chooser.sides.graph.feeds(*load, reader));
+        first = loads.take(16).find(is_read).map_or(first, |load| load.min(first));
+    }
+    Some(first)
 }
 
 /// A part that several instructions share belongs to the first. So does a step whose origin none
@@ -307,7 +445,7 @@ fn first_served(chooser: &Chooser, step: SassStep, origin: PtxStep) -> Option<Pt
             *theirs == origin
                 || ptx.kind(*theirs) == ptx.kind(origin) && !graph.feeds(*theirs, origin)
         };
-        return served.filter(is_alike).min();
+        return chooser.first(served.filter(is_alike));
     }
     let follows_guess =
         edges.producers[step].iter().any(|it| trace.steps[it.step].sequence.is_some());

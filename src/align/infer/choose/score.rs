@@ -78,6 +78,9 @@ fn kind_points(sides: Sides, step: SassStep, origin: PtxStep) -> Option<f32> {
         Affinity::Never => return None,
         Affinity::Helper if ptx.is_fragment_access(origin) => kind::HELPS_A_FRAGMENT,
         Affinity::Helper => kind::ONLY_A_HELPER,
+        Affinity::Plausible if ptx.kind(origin) == Kind::Macro && sass.kind(step).is_anchored() => {
+            kind::INSIDE_A_MACRO
+        }
         Affinity::Plausible => 0.0,
         Affinity::Same if !sass.kind(step).is_anchored() => kind::SAME,
         Affinity::Same if is_same_operation => kind::SAME_AND_ANCHORED + kind::SAME_OPERATION,
@@ -94,8 +97,10 @@ fn literal_points(Sides { ptx, sass, .. }: Sides, step: SassStep, origin: PtxSte
 fn class_points(sides: Sides, trace: &Trace, step: SassStep, origin: PtxStep) -> Option<f32> {
     let evidence = &trace.steps[step];
     let is_in = |class: Option<ClassId>| class.is_some_and(|it| sides.values.has(it, origin));
-    if may_overrule(sides, trace, step) && (is_in(evidence.value) || is_in(evidence.address)) {
-        let is_equal = is_in(evidence.equal_value());
+    let is_found = is_in(evidence.value) || is_in(evidence.address) || is_in(evidence.confirmed);
+    if may_overrule(sides, trace, step) && is_found {
+        let is_equal = is_in(evidence.equal_value())
+            && !(evidence.is_tentative && sides.sass.kind(step).ends_block());
         Some(if is_equal { value::EQUAL_BY_GUESS } else { value::ADDRESS_BY_GUESS })
     } else if is_in(evidence.value) {
         Some(if evidence.is_distinctive { value::DISTINCTIVE } else { value::COMMON })
@@ -359,9 +364,10 @@ impl<'a> Scorer<'a> {
         if sass.kind(edge.step) != Kind::Tensor {
             return false;
         }
-        let mut pairs = sass.inputs(edge.step).iter().rev().zip(ptx.inputs(consumer).iter().rev());
-        let pair = pairs.find(|(ours, _)| ours.word == edge.word);
-        pair.is_some_and(|(_, theirs)| ptx.producer(theirs.word) == Some(origin))
+        let ours = sass.accumulator(edge.step);
+        let mut pairs = ours.into_iter().rev().zip(ptx.accumulator(consumer).into_iter().rev());
+        let pair = pairs.find(|(ours, _)| *ours == edge.word);
+        pair.is_some_and(|(_, theirs)| ptx.producer(theirs) == Some(origin))
     }
 
     fn nearness_to_neighbours(&self, origin: PtxStep) -> f32 {
@@ -403,6 +409,9 @@ impl<'a> Scorer<'a> {
         if sass_paths.exclude(ours.block, ptx_paths, theirs.block) {
             total += place::OPPOSITE_CONDITION;
         }
+        if self.chooser.expected.roles.exclude(*sides, ours.block, origin) {
+            total += place::IN_ANOTHER_ROLE;
+        }
         if sass.is_in_loop(self.step) && !ptx.is_in_loop(origin) {
             total += place::SUNK_INTO_LOOP;
         }
@@ -434,7 +443,8 @@ impl<'a> Scorer<'a> {
             total += rival::SAME_RANK;
         }
         if self.chooser.claims(self.step, origin) > 0 {
-            total += rival::CLAIMED;
+            let is_barrier = self.chooser.sides.sass.kind(self.step) == Kind::Barrier;
+            total += if is_barrier { rival::CLAIMED_BARRIER } else { rival::CLAIMED };
         }
         total
     }

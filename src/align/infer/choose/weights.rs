@@ -8,6 +8,8 @@ pub(crate) mod kind {
     pub(crate) const SAME_AND_ANCHORED: f32 = 4.0;
     pub(crate) const SAME: f32 = 2.0;
     pub(crate) const SAME_OPERATION: f32 = 2.0;
+    /// `tcgen05.alloc` and its kin have accesses and waits of their own.
+    pub(crate) const INSIDE_A_MACRO: f32 = 3.0;
     /// `wmma.load` and `wmma.store` compute an address for each lane.
     pub(crate) const HELPS_A_FRAGMENT: f32 = 1.0;
     pub(crate) const ONLY_A_HELPER: f32 = -2.0;
@@ -82,6 +84,7 @@ pub(crate) mod place {
     pub(crate) const OPPOSITE_CONDITION: f32 = -5.0;
     pub(crate) const DOMINATED_BY_EARLIER_ANCHOR: f32 = 1.5;
     pub(crate) const IN_LINE_WITH_LATER_ANCHOR: f32 = 2.0;
+    pub(crate) const IN_ANOTHER_ROLE: f32 = -7.0;
     pub(crate) const SUNK_INTO_LOOP: f32 = -1.5;
     pub(crate) const SAME_BARRIER_COUNT: f32 = 2.5;
     /// For each side on which an anchored neighbour keeps its order; its nearness is added.
@@ -92,6 +95,7 @@ pub(crate) mod place {
 pub(crate) mod rival {
     pub(crate) const SAME_RANK: f32 = 2.0;
     pub(crate) const CLAIMED: f32 = -1.5;
+    pub(crate) const CLAIMED_BARRIER: f32 = -5.5;
 }
 
 /// Branches and exits.
@@ -111,11 +115,12 @@ pub(crate) mod lead {
     pub(crate) const AS_A_GUESS: f32 = 10.0;
 }
 
-/// The order of side effects. All but the first three are costs of one step after another.
+/// The order of side effects. All but the first four are costs of one step after another.
 pub(crate) mod order {
     /// For the origin that fits the order best.
     pub(crate) const BEST: f32 = 8.0;
     pub(crate) const SHARE_OF_MOVABLE: f32 = 0.3;
+    pub(crate) const SHARE_OF_LOAD: f32 = 0.5;
     /// By which an origin must lead, before any value is known, to be expected.
     pub(crate) const LIKELY_LEAD: f32 = 2.0;
     /// For each side effect of the PTX that lies between their origins.

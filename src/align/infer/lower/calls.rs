@@ -93,9 +93,9 @@ impl<'f, S: Side> Builder<'f, S> {
         }
         // The callee's first block follows the caller's, and the caller goes on in a new one.
         self.program.blocks[caller].successors.push(caller.next());
-        let Block { immediate_dominator, condition, barriers, inner_loop, .. } =
+        let Block { immediate_dominator, condition, barriers, inner_loop, outer_loop, .. } =
             self.program.blocks[caller];
-        self.start_block(immediate_dominator, condition, barriers, inner_loop);
+        self.start_block(immediate_dominator, condition, barriers, [inner_loop, outer_loop]);
     }
 
     fn call_ptx(&mut self, frame: &mut Frame<'f, S>, step: StepId<S>, callee: usize) {

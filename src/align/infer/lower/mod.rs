@@ -132,7 +132,7 @@ impl<'f, S: Side> Builder<'f, S> {
         immediate_dominator: Option<BlockId<S>>,
         condition: Option<Condition<S>>,
         barriers: u32,
-        inner_loop: Option<BlockId<S>>,
+        [inner_loop, outer_loop]: [Option<BlockId<S>>; 2],
     ) -> BlockId<S> {
         let nodes = self.program.nodes.len();
         self.program.blocks.push_and_get_key(Block {
@@ -143,6 +143,7 @@ impl<'f, S: Side> Builder<'f, S> {
             condition,
             barriers,
             inner_loop,
+            outer_loop,
         })
     }
 
@@ -180,11 +181,13 @@ impl<'f, S: Side> Builder<'f, S> {
             frame.decided.insert(block, own);
             condition = Some(own);
         }
-        let inner_loop = flow.loops.around(block).next().map(|inner| {
-            let header = frame.blocks.get(&flow.loops.all[inner].header);
+        let header_of = |index: usize| {
+            let header = frame.blocks.get(&flow.loops.all[index].header);
             header.map_or(self.program.blocks.next_key(), |header| header.first)
-        });
-        let first = self.start_block(dominator, condition, barriers, inner_loop);
+        };
+        let loops = [flow.loops.around(block).next(), flow.loops.around(block).last()];
+        let first =
+            self.start_block(dominator, condition, barriers, loops.map(|it| it.map(header_of)));
         for &phi in routine.ssa.phis[block].iter().filter(|phi| routine.is_read[phi.index()]) {
             for half in 0..routine.halves(phi) {
                 self.phi(frame, phi, half, block);

@@ -39,6 +39,8 @@ pub(crate) struct Evidence {
     pub is_certain: bool,
     /// It was found with a guess for an operand, or for a word behind one.
     pub rests_on_guess: bool,
+    /// Its operands come from a guess that nothing had put to the test.
+    pub is_tentative: bool,
     /// It computes nothing: its result is a copy, a constant or a parameter.
     pub is_given: bool,
 }
@@ -103,6 +105,8 @@ pub(crate) struct WordState {
     pub is_certain: bool,
     /// It, or a word behind it, was taken for a PTX value that its own fingerprint is not.
     pub is_guessed: bool,
+    /// It comes from a guess that nothing has put to the test yet.
+    pub is_tentative: bool,
     /// It is a constant whose value the listing does not show.
     pub is_hidden: bool,
 }

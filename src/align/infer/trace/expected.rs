@@ -3,6 +3,8 @@
 
 use typed_index_collections::TiVec;
 
+use super::roles::Roles;
+use super::wanted::Wanted;
 use crate::align::infer::choose::{Origins, likely_origins};
 use crate::align::infer::ids::{PtxBlock, SassBlock, table_like};
 use crate::align::infer::sides::Sides;
@@ -12,6 +14,8 @@ pub(crate) struct Expected {
     pub block: TiVec<SassBlock, Option<PtxBlock>>,
     /// For the header of a SASS loop, that of the PTX's.
     pub header: TiVec<SassBlock, Option<PtxBlock>>,
+    pub wanted: Wanted,
+    pub roles: Roles,
 }
 
 impl Expected {
@@ -29,6 +33,7 @@ impl Expected {
                 header[ours].get_or_insert(theirs);
             }
         }
-        Expected { origin: origins, block, header }
+        let (wanted, roles) = (Wanted::of(sides, &origins), Roles::of(sides, &origins));
+        Expected { origin: origins, block, header, wanted, roles }
     }
 }

@@ -7,8 +7,10 @@ use typed_index_collections::TiVec;
 
 use super::evidence::{Evidence, Role, Support};
 use super::expected::Expected;
-use crate::align::infer::ids::{ClassId, PtxStep, PtxWord, SassBlock, SassStep, table_like};
-use crate::align::infer::program::Node;
+use crate::align::infer::ids::{
+    ClassId, PtxStep, PtxWord, SassBlock, SassStep, SassWord, table_like,
+};
+use crate::align::infer::program::{Node, Word};
 use crate::align::infer::sides::Sides;
 use crate::align::infer::values::Key;
 use crate::align::kind::{Affinity, Kind};
@@ -16,6 +18,7 @@ use crate::align::kind::{Affinity, Kind};
 const MOST_GUESSES: usize = 3;
 /// A position this many steps from where order expects it has followed a value into another copy.
 const STRAYED: usize = 48;
+const FAR: usize = 128;
 
 /// The points that rank guesses.
 mod points {
@@ -24,6 +27,7 @@ mod points {
     pub(super) const SAME_LITERAL: i32 = 3;
     pub(super) const SAME_ADDRESS: i32 = 8;
     pub(super) const IN_EXPECTED_BLOCK: i32 = 6;
+    pub(super) const IN_ANOTHER_ROLE: i32 = -10;
     pub(super) const COMPUTED_ALREADY: i32 = -12;
     pub(super) const COMPUTED_ON_AN_EARLIER_TRIP: i32 = -4;
     /// For each known value: what it earns less what each step of depth costs.
@@ -34,6 +38,8 @@ mod points {
     pub(super) const PHI_HAS_INPUT_NESTED: i32 = 3;
     pub(super) const PHI_NEARBY: i32 = 3;
     pub(super) const PHI_HAS_NEWEST_INPUT: i32 = 3;
+    pub(super) const PHI_HAS_LIKELIEST: i32 = 1;
+    pub(super) const PHI_WANTED: i32 = 6;
     pub(super) const PHI_IN_EXPECTED_LOOP: i32 = 6;
     /// Distance is measured in sixteenths of a point, so that it mostly breaks ties.
     pub(super) const DISTANCE_SCALE: i32 = 16;
@@ -68,6 +74,10 @@ pub(super) struct Guesser<'a> {
     block: SassBlock,
     /// The PTX step that the SASS was last known to be at.
     position: PtxStep,
+    /// A far step that the SASS may have gone on to. A second one near it settles that.
+    lead: Option<PtxStep>,
+    /// The last barrier or other fixed side effect that the SASS was known to pass.
+    anchor: PtxStep,
     /// For each PTX step, whether the SASS has already computed its value.
     is_seen: TiVec<PtxStep, bool>,
 }
@@ -79,6 +89,8 @@ impl<'a> Guesser<'a> {
             expected,
             block: SassBlock::FIRST,
             position: PtxStep::FIRST,
+            lead: None,
+            anchor: PtxStep::FIRST,
             is_seen: table_like(&sides.ptx.steps, false),
         }
     }
@@ -95,6 +107,7 @@ impl<'a> Guesser<'a> {
 
     /// Notes that the SASS has passed a step.
     pub(crate) fn pass(&mut self, step: SassStep) {
+        self.anchor = self.expected.origin[step].unwrap_or(self.anchor);
         if let Some(expected) = self.expected.origin[step]
             && self.position.distance(expected) > STRAYED
         {
@@ -111,16 +124,47 @@ impl<'a> Guesser<'a> {
 
     /// Notes that the SASS has computed a value.
     pub(super) fn saw(&mut self, class: ClassId) {
-        // Of equal steps, the nearest that is still to come is the likeliest.
-        let steps = self.sides.values.steps(class);
-        let from = steps.partition_point(|step| *step < self.position).saturating_sub(2);
-        let near = steps[from..].iter().take(4);
-        let nearest = near.min_by_key(|step| (self.is_seen[**step], step.distance(self.position)));
-        if let Some(&step) = nearest
-            && (steps.len() == 1 || step.distance(self.position) < 64)
+        let ptx = self.sides.ptx;
+        let first = self.sides.values.steps(class).first();
+        let is_anchored = first.is_some_and(|step| {
+            let kind = ptx.kind(*step);
+            kind.is_anchored() && !kind.may_be_added() && !ptx.is_movable(*step)
+        });
+        let anchor = if is_anchored { Some(self.anchor) } else { None };
+        let mut places = anchor.into_iter().chain([self.position]).chain(self.lead);
+        let Some(step) = places.find_map(|place| self.member_near(class, place)) else { return };
+        self.is_seen[step] = true;
+        if is_anchored {
+            self.anchor = step;
+        }
+        // A constant is loaded wherever it is needed.
+        if matches!(ptx.kind(step), Kind::Constant | Kind::Special | Kind::Copy) {
+            return;
+        }
+        // One value from far away may have been hoisted, computed again, or wrongly guessed.
+        let is_near = |place: PtxStep| place != step && step.distance(place) <= FAR;
+        if is_near(self.position) || self.lead.is_some_and(is_near) || ptx.kind(step).is_anchored()
         {
-            self.is_seen[step] = true;
-            self.position = step;
+            (self.position, self.lead) = (step, None);
+        } else if step != self.position {
+            self.lead = Some(step);
+        }
+    }
+
+    /// Of equal steps, the nearest that is still to come is the likeliest.
+    fn member_near(&self, class: ClassId, place: PtxStep) -> Option<PtxStep> {
+        let steps = self.sides.values.steps(class);
+        let from = steps.partition_point(|step| *step < place).saturating_sub(2);
+        let near = steps[from..].iter().copied().take(4);
+        let reach = if place == self.anchor { FAR } else { FAR / 2 };
+        let near = near.filter(|step| steps.len() == 1 || step.distance(place) < reach);
+        near.min_by_key(|step| (self.is_seen[*step], step.distance(place)))
+    }
+
+    /// Takes back `saw`.
+    pub(super) fn forget(&mut self, class: ClassId) {
+        if let &[only] = self.sides.values.steps(class) {
+            self.is_seen[only] = false;
         }
     }
 
@@ -143,7 +187,10 @@ impl<'a> Guesser<'a> {
     }
 
     /// Points less the distance, which favours what comes soon after the last known position.
-    fn score(&self, points: i32, step: PtxStep) -> i32 {
+    fn score(&self, mut points: i32, step: PtxStep) -> i32 {
+        if self.expected.roles.exclude(self.sides, self.block, step) {
+            points += points::IN_ANOTHER_ROLE;
+        }
         let doublings = (self.position.distance(step) + 1).ilog2() as i32;
         let lost_by_being_far = (doublings - 6).max(0);
         let is_behind = step < self.position;
@@ -249,8 +296,8 @@ impl<'a> Guesser<'a> {
     }
 
     /// The PTX phis and selections that choose between most of the inputs of a SASS phi.
-    pub(super) fn phis(&self, inputs: &[Classes], newest: Option<usize>) -> PhiGuesses {
-        let Sides { ptx, values, graph, .. } = self.sides;
+    pub(super) fn phis(&self, ours: SassWord, inputs: &[Classes]) -> PhiGuesses {
+        let Sides { ptx, values, graph, sass, .. } = self.sides;
         let mut pending = SmallVec::<[PtxWord; 16]>::new();
         for words in inputs.iter().flatten().map(|class| values.words(*class)) {
             if words.len() <= 16 {
@@ -268,13 +315,12 @@ impl<'a> Guesser<'a> {
         for next in 0..48 {
             let Some(&word) = pending.get(next) else { break };
             for &reader in graph.readers[word].iter().take(32) {
-                let (phi, mut alternatives) = match reader {
-                    Node::Word(phi) => (phi, ptx.words[phi].alternatives()),
-                    Node::Step(step) if ptx.kind(step) == Kind::Select => {
-                        let Some(result) = ptx.steps[step].outputs.first() else { continue };
-                        (result, ptx.operands(step).filter(|word| !ptx.is_flag(*word)).collect())
-                    }
-                    Node::Step(_) => continue,
+                let phi = match reader {
+                    Node::Word(phi) => phi,
+                    Node::Step(step) => match ptx.steps[step].outputs.first() {
+                        Some(result) if ptx.kind(step) == Kind::Select => result,
+                        _ => continue,
+                    },
                 };
                 if best.has(phi) {
                     continue;
@@ -282,27 +328,62 @@ impl<'a> Guesser<'a> {
                 if next < direct {
                     pending.push(phi);
                 }
-                alternatives.truncate(16);
-                let earned = self.phi_points(phi, &alternatives, inputs);
-                is_complete |= inputs.len() > 1 && !earned.contains(&0);
-                let lost_by_count = alternatives.len().abs_diff(inputs.len()).min(2) as i32;
-                let mut total = earned.iter().sum::<i32>() - lost_by_count;
-                // The input that was made last is the least likely to be a guess itself.
-                if newest.is_some_and(|input| earned[input] == points::PHI_HAS_INPUT) {
-                    total += points::PHI_HAS_NEWEST_INPUT;
-                }
-                if self.is_in_expected_loop(phi) == Some(true) {
-                    total += points::PHI_IN_EXPECTED_LOOP;
-                }
-                // Unrolled copies chain their phis, so that each has the inputs of the one before.
-                let place = ptx.step_near(phi);
-                if place.distance(self.position) <= STRAYED {
-                    total += points::PHI_NEARBY;
-                }
-                best.add(self.score(total, place), phi);
+                let (score, has_all) = self.score_phi(ours, inputs, phi);
+                is_complete |= has_all;
+                best.add(score, phi);
+            }
+        }
+        // So may an input that is a part of a phi have been taken for the whole.
+        let merges = pending[..direct].iter().filter(|word| ptx.producer(**word).is_none());
+        for &phi in merges.chain(self.expected.wanted.phis(ours)) {
+            if !best.has(phi) && self.is_wanted(ours, phi) && ptx.is_flag(phi) == sass.is_flag(ours)
+            {
+                best.add(self.score_phi(ours, inputs, phi).0, phi);
             }
         }
         PhiGuesses { words: best.0.into_iter().map(|(_, phi)| phi).collect(), is_complete }
+    }
+
+    /// Whether a PTX phi is where the side effects that a SASS phi feeds take their values from.
+    pub(super) fn is_wanted(&self, ours: SassWord, phi: PtxWord) -> bool {
+        let ptx = self.sides.ptx;
+        let place = ptx.step_near(phi);
+        self.expected.wanted.phis(ours).iter().any(|wanted| ptx.step_near(*wanted) == place)
+    }
+
+    /// Also says whether the PTX phi has all the inputs.
+    fn score_phi(&self, ours: SassWord, inputs: &[Classes], phi: PtxWord) -> (i32, bool) {
+        let Sides { ptx, sass, .. } = self.sides;
+        let mut alternatives = match ptx.producer(phi) {
+            Some(selection) => ptx.operands(selection).filter(|it| !ptx.is_flag(*it)).collect(),
+            None => ptx.words[phi].alternatives(),
+        };
+        alternatives.truncate(16);
+        let earned = self.phi_points(phi, &alternatives, inputs);
+        let lost_by_count = alternatives.len().abs_diff(inputs.len()).min(2) as i32;
+        let mut total = earned.iter().sum::<i32>() - lost_by_count;
+        let likeliest = inputs.iter().map(|all| all.iter().copied().take(1).collect());
+        let by_likeliest = self.phi_points(phi, &alternatives, &likeliest.collect::<Vec<_>>());
+        total +=
+            by_likeliest.iter().filter(|it| **it > 0).count() as i32 * points::PHI_HAS_LIKELIEST;
+        // What a guarded instruction writes is the least likely to be a guess itself.
+        if matches!(sass.words[ours], Word::Guarded { .. })
+            && earned.first() == Some(&points::PHI_HAS_INPUT)
+        {
+            total += points::PHI_HAS_NEWEST_INPUT;
+        }
+        if self.is_in_expected_loop(phi) == Some(true) {
+            total += points::PHI_IN_EXPECTED_LOOP;
+        }
+        if self.is_wanted(ours, phi) {
+            total += points::PHI_WANTED;
+        }
+        // Unrolled copies chain their phis, so that each has the inputs of the one before.
+        let place = ptx.step_near(phi);
+        if place.distance(self.position) <= STRAYED {
+            total += points::PHI_NEARBY;
+        }
+        (self.score(total, place), inputs.len() > 1 && !earned.contains(&0))
     }
 
     /// What each input of a SASS phi earns a PTX phi.

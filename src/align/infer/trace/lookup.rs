@@ -218,6 +218,8 @@ impl Lookup<'_> {
             // The high words of a comparison may be known to be equal.
             (Kind::Compare, Kind::Compare) => true,
             (Kind::Add, _) => false,
+            // A dividend of 1 is multiplied by the reciprocal like any other.
+            (Kind::FloatMultiply, Kind::Divide) => true,
             (Kind::FloatAdd, Kind::Convert) => ptx.operands(step).any(is_member),
             (_, theirs) => theirs == ours && ptx.operands(step).any(is_member),
         })

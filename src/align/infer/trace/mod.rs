@@ -10,6 +10,9 @@ mod hidden_constants;
 mod lookup;
 mod offers;
 mod phis;
+mod roles;
+mod solve;
+mod wanted;
 
 use typed_index_collections::TiVec;
 
@@ -78,7 +81,13 @@ impl Tracer<'_> {
         let kind = sass.kind(step);
         let operands = sample(sass.operands(step));
         self.guesser.pass(step);
-        let (trial, shape) = self.look_up(step, &operands);
+        let (mut trial, mut shape) = self.look_up(step, &operands);
+        if !trial.strength.is_distinctive() && kind.is_arithmetic() && self.solve(step, &operands) {
+            (trial, shape) = self.look_up(step, &operands);
+        }
+        let is_tentative = !trial.strength.is_distinctive() && kind.is_anchored()
+            || operands.iter().any(|word| self.trace.words[*word].is_tentative)
+                && self.telling_operand(&operands).is_none();
         let is_guessed = |word: &SassWord| self.trace.words[*word].is_guessed;
         let rests_on_guess =
             trial.assignment.iter().any(|(_, index)| *index > 0) || operands.iter().any(is_guessed);
@@ -90,6 +99,7 @@ impl Tracer<'_> {
             shape,
             is_ambiguous: trial.is_ambiguous,
             rests_on_guess,
+            is_tentative,
             is_given: kind == Kind::Copy
                 || matches!(kind, Kind::Constant | Kind::PredicateLogic) && operands.is_empty(),
             ..Evidence::default()
@@ -126,6 +136,7 @@ impl Tracer<'_> {
                 }
                 None => self.set(word, unique(word), &support, false),
             }
+            self.trace.words[word].is_tentative = is_tentative;
             self.trace.words[word].is_hidden = evidence.is_given && is_blind;
         }
 

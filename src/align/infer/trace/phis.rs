@@ -49,7 +49,7 @@ impl Tracer<'_> {
             // It is a value inside a sequence.
             return self.set(word, own, &support, true);
         }
-        self.trace.words[word] = WordState { support, ..WordState::default() };
+        self.trace.words[word] = WordState { support, is_tentative: true, ..WordState::default() };
         if self.offer_phis(word) {
             self.trace.words[word].offer(own);
         } else {
@@ -144,9 +144,7 @@ impl Tracer<'_> {
                 inputs.push(classes(hints.trace, input));
             }
         }
-        // The first alternative of a guarded write is what it writes.
-        let newest = if matches!(sass.words[word], Word::Guarded { .. }) { Some(0) } else { None };
-        let guesses = self.guesser.phis(&inputs, newest);
+        let guesses = self.guesser.phis(word, &inputs);
         for phi in guesses.words {
             self.trace.words[word].offer(values.fingerprints[phi]);
         }
