@@ -1,7 +1,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Address, Arch, BankLayout, Chip, ConstantLayout, Control, Opcode, Operand, Register};
+use super::{
+    Address, Arch, BankLayout, Chip, ConstantLayout, Control, Opcode, Operand, Register, Transfer,
+};
 use crate::text::Span;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -186,6 +188,12 @@ impl Function {
 
     pub(crate) fn chip(&self) -> &'static Chip {
         Chip::of(self.arch)
+    }
+
+    /// Whether a `call` of this PTX function takes its target from a register.
+    pub(crate) fn calls_through_pointer(&self) -> bool {
+        let has_register = |call| self.operands(call).iter().any(|it| it.register().is_some());
+        self.instructions.iter().filter(|it| it.opcode.transfer == Transfer::Call).any(has_register)
     }
 
     /// What lies where in `c[0x0]`, if the chip is known.

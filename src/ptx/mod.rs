@@ -1,5 +1,6 @@
 //! PTX: a lexer, a scan for functions, and a tolerant parser.
 
+mod addressed;
 mod declaration;
 mod demangled;
 mod lexer;
@@ -14,6 +15,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use addressed::addressed_names;
 pub(crate) use lexer::{Token, tokens};
 pub(crate) use parser::parse;
 pub(crate) use quoted::unquote;

@@ -72,7 +72,7 @@ pub(super) fn effect<'a>(
         Some(address) => address.base.is_none() && instruction.opcode.space == Some(Space::Shared),
         None => kind == Kind::Copy && operand.kind == OperandKind::Symbol,
     };
-    if ptx.sources.first().is_some_and(|first| names_variable(first)) {
+    if ptx.sources.first().is_some_and(names_variable) {
         effect.parts.extend(machine.symbols.rank_in(ptx.source(0).low));
     }
     // ptxas may branch around an instruction that cannot take a guard.
@@ -125,7 +125,7 @@ fn allocation(ptx: &Ptx, effect: &mut Effect, machine: &FingerprintMachine) {
     if ptx.sources.is_empty() {
         // Giving up the right to allocate only sets the flag at their end.
         effect.parts.extend(books.clone().next());
-        effect.touched.extend(books.last());
+        effect.touched.extend(books.rev().take(1));
     } else {
         effect.parts.extend(books.clone().take(3));
         effect.touched.extend(books);

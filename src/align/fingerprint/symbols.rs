@@ -97,8 +97,9 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
-    /// `functions` is the PTX function, then its callees.
-    pub(crate) fn of(functions: &[Arc<Function>], sass: &Function) -> Self {
+    /// `functions` is the PTX function, then the callees that are placed inside it. `all` has the
+    /// other callees too.
+    pub(crate) fn of(functions: &[Arc<Function>], all: &[Arc<Function>], sass: &Function) -> Self {
         let ptx = &functions[0];
         // From sm_90 a shared address has the block's rank on top, after a reserved kilobyte.
         let reads_rank = |operand: &Operand| operand.special() == Some(Special::ClusterRank);
@@ -123,7 +124,7 @@ impl Symbols {
             Some(bank) if ptx.is_kernel != Some(false) => bank.placed(&ptx.parameters),
             _ => ptx.parameters.clone(),
         };
-        for parameter in &placed {
+        for parameter in all[1..].iter().flat_map(|callee| &callee.parameters).chain(&placed) {
             let address = Fingerprint::of(PARAMETERS.wrapping_add(parameter.offset));
             symbols.addresses.insert(parameter.name.clone(), address);
         }

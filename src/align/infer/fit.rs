@@ -91,15 +91,6 @@ fn is_refuted(sides: Sides, trace: &Trace, step: SassStep, origin: PtxStep) -> b
 /// be for want of understanding.
 pub(super) fn are_unrelated(sides: Sides, trace: &Trace, matches: &Matches) -> bool {
     let Sides { ptx, graph, sass, .. } = sides;
-    // What a call through a pointer runs is not known, so nothing can be missed in either.
-    let is_indirect = |step: PtxStep| {
-        let (function, call) = ptx.instruction(step);
-        ptx.kind(step) == Kind::Call
-            && function.operands(call).iter().any(|it| it.register().is_some())
-    };
-    if ptx.steps.keys().any(is_indirect) {
-        return false;
-    }
     let sure: FxHashSet<_> =
         matches.iter().flatten().filter(|each| each.sure).map(|each| each.origin).collect();
     let mut is_reached = table_like(&ptx.steps, false);

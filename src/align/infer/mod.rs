@@ -71,10 +71,12 @@ pub(super) fn with_stages<T>(
         (functions, Calls::Followed)
     };
     let sass_calls = if functions.len() > 1 { Calls::Followed } else { Calls::Opaque };
-    let symbols = Symbols::of(inlined, listing);
+    let symbols = Symbols::of(inlined, functions, listing);
     let bank = listing.arch.or(functions[0].arch).and_then(|arch| Chip::nearest(arch).bank);
-    let ptx = lower(functions.iter().map(Arc::as_ref).collect(), &symbols, None, ptx_calls);
-    let sass = lower(vec![listing], &symbols, bank, sass_calls);
+    let has_pointers = functions.iter().any(|function| function.calls_through_pointer());
+    let sass = lower(vec![listing], &symbols, bank, sass_calls, has_pointers);
+    let all = functions.iter().map(Arc::as_ref).collect();
+    let ptx = lower(all, &symbols, None, ptx_calls, sass.has_uncalled);
     let values = Values::of(&ptx, &sass);
     let (graph, edges) = (PtxGraph::new(&ptx, &values), Edges::of(&sass));
     let sides = Sides { ptx: &ptx, values: &values, graph: &graph, sass: &sass, edges: &edges };

@@ -125,6 +125,8 @@ pub(super) struct Program<'f, S> {
     pub blocks: TiVec<BlockId<S>, Block<S>>,
     /// The first instruction of each subroutine inside the first function.
     pub subroutines: Vec<usize>,
+    /// It ends with functions that only a pointer leads to.
+    pub has_uncalled: bool,
     /// For each step, the first few that read its own register, with no copy seen through.
     pub direct_readers: TiVec<StepId<S>, SmallVec<[StepId<S>; 2]>>,
 }

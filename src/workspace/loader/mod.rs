@@ -26,12 +26,13 @@ pub(crate) struct Loader {
     toolchain: OnceLock<Toolchain>,
     cubins: LruCache<Identity<Image>, Cubin>,
     ptx_texts: LruCache<Identity<PtxText>, Vec<u8>>,
+    addressed: LruCache<Identity<ptx::Header>, Vec<String>>,
 }
 
 impl Loader {
     pub(super) fn new(settings: Arc<Settings>) -> Self {
-        let (toolchain, cubins, ptx_texts) = Default::default();
-        Loader { settings, toolchain, cubins, ptx_texts }
+        let (toolchain, cubins, ptx_texts, addressed) = Default::default();
+        Loader { settings, toolchain, cubins, ptx_texts, addressed }
     }
 
     pub(super) fn toolchain(&self) -> &Toolchain {
@@ -95,7 +96,8 @@ impl Loader {
         }
     }
 
-    /// A PTX function, then the functions of its module that it calls, directly or not.
+    /// A PTX function, then the functions of its module that it calls, directly or not, or
+    /// may call through a pointer.
     pub(crate) fn callees(
         &self,
         catalog: &Catalog,
@@ -107,17 +109,35 @@ impl Loader {
         let mut seen = rustc_hash::FxHashSet::from_iter([ptx]);
         let mut next = 0;
         while let Some((_, caller)) = found.get(next).cloned() {
-            for target in &caller.targets {
-                if let Target::Symbol(name) = *target
-                    && let Some(callee) = catalog.callee(ptx, caller.str(name))
+            let addressed = self.pointer_targets(catalog.entry(ptx), &caller)?;
+            let called = caller.targets.iter().filter_map(|target| match *target {
+                Target::Symbol(name) => Some(caller.str(name)),
+                _ => None,
+            });
+            for name in called.chain(addressed.iter().map(String::as_str)) {
+                if let Some(callee) = catalog.callee(ptx, name)
                     && module(callee) == module(ptx)
                     && seen.insert(callee)
                 {
-                    found.push((callee, self.load(catalog, callee, cancel)?));
+                    let function = self.load(catalog, callee, cancel)?;
+                    if function.is_kernel != Some(true) {
+                        found.push((callee, function));
+                    }
                 }
             }
             next += 1;
         }
         Ok(found)
+    }
+
+    /// The names that a function of an entry's module may call through a pointer.
+    fn pointer_targets(&self, entry: &Entry, caller: &Function) -> Result<Arc<Vec<String>>> {
+        match entry.origin.ptx_header() {
+            Some(header) if caller.calls_through_pointer() => {
+                let names = || Ok(ptx::addressed_names(&self.ptx_module(entry)?.0));
+                self.addressed.get(Identity(header.clone()), names)
+            }
+            _ => Ok(Arc::default()),
+        }
     }
 }

@@ -160,7 +160,7 @@ fn compiled(folder: &tempfile::TempDir, source: &str, arch: &str) -> [std::path:
 #[ignore = "needs NVIDIA's tools"]
 fn each_family_of_kernels_holds_its_floors() {
     for (source, arch, right) in [
-        ("fragments.cu", "sm_86", 88.0),
+        ("fragments.cu", "sm_86", 90.0),
         ("pipeline.cu", "sm_90a", 85.0),
         ("pipeline.cu", "sm_100a", 85.0),
     ] {
@@ -172,4 +172,49 @@ fn each_family_of_kernels_holds_its_floors() {
             json(&["map", "--align", "inferred", ptx.to_str().unwrap(), sass.to_str().unwrap()]);
         assert!(rows.iter().all(|row| row["mismatch"] == false), "{source} {arch}");
     }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn functions_that_only_a_pointer_reaches_are_aligned() {
+    let folder = tempfile::tempdir().unwrap();
+    let [ptx, sass] = compiled(&folder, "pointers.cu", "sm_90");
+    let files = [ptx.to_str().unwrap(), sass.to_str().unwrap()];
+    for (kernel, constant, origin) in [("apply", "0.5", "fma"), ("areas", "3.25", "mul")] {
+        let rows = json(&[&["map", "--align", "inferred", "-k", kernel], &files[..]].concat());
+        let row =
+            rows.iter().find(|row| row["text"].as_str().unwrap().ends_with(constant)).unwrap();
+        assert!(row["ptx"].as_str().unwrap().starts_with(origin), "{row}");
+        assert_eq!((&row["sure"], &row["mismatch"]), (&true.into(), &false.into()));
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn the_ptx_inside_a_cubin_has_source_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    compiled(&folder, "pointers.cu", "sm_90");
+    let cubin = folder.path().join("k.cubin");
+    let rows = json(&["show", "-k", "apply", cubin.to_str().unwrap()]);
+    let is_store = |row: &&Value| row["ptx"].as_str().is_some_and(|it| it.starts_with("st.global"));
+    let store = rows.iter().find(is_store).unwrap();
+    assert!(store["source"].to_string().contains("pointers.cu"), "{store}");
+}
+
+#[test]
+fn no_test_is_left_on_the_line_of_an_instruction_that_makes_none() {
+    let mut corrected = 0;
+    for sample in SAMPLES {
+        let text = read(&ptx(sample));
+        let lines: Vec<_> = text.lines().map(str::trim).collect();
+        let adds = |line: &Value| lines[line.as_u64().unwrap() as usize - 1].starts_with("add.");
+        let rows = json(&["map", &ptx(sample), &with_table(sample, "sm_89")]);
+        for row in rows.iter().filter(|row| row["text"].as_str().unwrap().contains("SETP")) {
+            if adds(&row["compiler_line"]) {
+                corrected += 1;
+                assert!(!adds(&row["ptx_line"]) || row["sure"] == false, "{row}");
+            }
+        }
+    }
+    assert!(corrected > 0);
 }

@@ -7,7 +7,7 @@ mod routine;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use typed_index_collections::TiVec;
 
@@ -15,7 +15,7 @@ use super::ids::{BlockId, IdRange, Side, StepId, WordId};
 use super::program::{Block, Condition, Input, Node, Program, Word};
 use crate::align::fingerprint::Symbols;
 use crate::flow::ValueId;
-use crate::isa::{BankLayout, Function};
+use crate::isa::{BankLayout, Function, Transfer};
 use calls::Parameters;
 use routine::Routine;
 
@@ -29,12 +29,14 @@ pub(super) enum Calls {
     Opaque,
 }
 
-/// Lowers `functions[0]`. The others are its callees.
+/// Lowers `functions[0]`. The others are its callees. With `has_pointers`, the functions that no
+/// call leads to follow, each as if it stood alone.
 pub(super) fn lower<'f, S: Side>(
     functions: Vec<&'f Function>,
     symbols: &'f Symbols,
     bank: Option<BankLayout>,
     calls: Calls,
+    has_pointers: bool,
 ) -> Program<'f, S> {
     let routines: Vec<_> =
         functions.iter().map(|function| Rc::new(Routine::of(function, symbols))).collect();
@@ -43,6 +45,7 @@ pub(super) fn lower<'f, S: Side>(
     let subroutines = cfg.entries.iter().skip(1);
     let program = Program {
         subroutines: subroutines.map(|entry| cfg.blocks[*entry].instructions.start).collect(),
+        has_uncalled: false,
         functions,
         symbols,
         bank,
@@ -62,6 +65,9 @@ pub(super) fn lower<'f, S: Side>(
         entered: Vec::new(),
     };
     builder.body(0, 0, Parameters::default(), Vec::new());
+    if has_pointers {
+        builder.uncalled();
+    }
     builder.program
 }
 
@@ -101,6 +107,30 @@ struct Frame<'f, S> {
 impl<'f, S: Side> Builder<'f, S> {
     fn routine(&self, frame: &Frame<S>) -> Rc<Routine> {
         self.routines[frame.function].clone()
+    }
+
+    /// In the SASS they lie behind the kernel's own code, and in the PTX they are functions.
+    fn uncalled(&mut self) {
+        let (routine, listing) = (self.routines[0].clone(), self.program.functions[0]);
+        let cfg = &routine.flow.cfg;
+        let returns = |block: &usize| {
+            let last = cfg.blocks[*block].instructions.end - 1;
+            listing.instructions[last].opcode.transfer == Transfer::Return
+        };
+        let mut roots = cfg.roots.clone();
+        roots.retain(|root| {
+            !cfg.entries.contains(root) && routine.reached_from(*root).iter().any(returns)
+        });
+        for root in roots {
+            self.program.has_uncalled = true;
+            self.program.subroutines.push(cfg.blocks[root].instructions.start);
+            self.body(0, root, Parameters::default(), Vec::new());
+        }
+        self.program.subroutines.sort_unstable();
+        let called: FxHashSet<_> = self.program.steps.iter().map(|step| step.function).collect();
+        for function in (1..self.routines.len()).filter(|it| !called.contains(it)) {
+            self.body(function, 0, Parameters::default(), Vec::new());
+        }
     }
 
     /// Lowers what `entry` reaches, and returns the parameters as they are at the end.

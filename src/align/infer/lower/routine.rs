@@ -63,9 +63,8 @@ impl Routine {
 
     /// Whether what a register held at the start can matter: only a subroutine is handed any.
     pub(super) fn is_argument(&self, value: ValueId, block: usize) -> bool {
-        let cfg = &self.flow.cfg;
         self.ssa.value(value).register.file == RegisterFile::General
-            && cfg.routine_of(cfg.blocks[block].instructions.start) > 0
+            && !self.flow.dominators.dominates(0, block)
     }
 
     /// The blocks that a root of the graph reaches, in order.
