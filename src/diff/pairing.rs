@@ -59,6 +59,7 @@ pub(crate) struct Pairing<'a> {
     paired: Vec<[EntryId; 2]>,
     /// The languages in which each side has one architecture, so that sm_80 may pair with sm_90.
     across_archs: Vec<Language>,
+    has_one_function_each: bool,
 }
 
 impl<'a> Pairing<'a> {
@@ -82,7 +83,15 @@ impl<'a> Pairing<'a> {
         if has_sass && !across_archs.contains(&Language::Sass) {
             across_archs.clear();
         }
-        let mut pairing = Pairing { catalogs, unpaired: ids, paired: Vec::new(), across_archs };
+        let has_one_function_each =
+            is_one_function(catalogs[OLD], &ids[OLD]) && is_one_function(catalogs[NEW], &ids[NEW]);
+        let mut pairing = Pairing {
+            catalogs,
+            unpaired: ids,
+            paired: Vec::new(),
+            across_archs,
+            has_one_function_each,
+        };
         pairing.round(|side, _, it| Some((&*it.name, it.arch, place(side, it))));
         pairing.round(|_, _, it| Some((&*it.name, it.arch)));
         pairing.round(|side, _, it| Some((without_hashes(&it.name), place(side, it))));
@@ -192,7 +201,7 @@ impl<'a> Pairing<'a> {
     /// In the new build's order, with what was removed at the end. Two inputs of one function
     /// each are compared whatever their names.
     pub(crate) fn finish(mut self) -> Vec<Match> {
-        if self.paired.is_empty() && self.unpaired.iter().all(|side| side.len() == 1) {
+        if self.has_one_function_each {
             self.round(|_, _, _| Some(()));
         }
         let [removed, added] = self.unpaired;
@@ -209,6 +218,13 @@ impl<'a> Pairing<'a> {
         }
         matches
     }
+}
+
+/// Whether there is one entry, or the SASS and the PTX of one function.
+fn is_one_function(catalog: &Catalog, ids: &[EntryId]) -> bool {
+    let [first, second] = *ids else { return ids.len() == 1 };
+    let (first, second) = (catalog.entry(first), catalog.entry(second));
+    first.name == second.name && first.language != second.language
 }
 
 fn count_archs(catalog: &Catalog, ids: &[EntryId], language: Language) -> usize {

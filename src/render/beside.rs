@@ -1,5 +1,6 @@
 //! PTX beside SASS as running text, in the order of the SASS.
 
+use super::brief::without_long_vectors;
 use super::links::{self, Band};
 use super::{Arrows, Line, Listing, Role, figure};
 use crate::align::Alignment;
@@ -12,12 +13,19 @@ const WIDEST_PTX: usize = 80;
 const RULE_WIDTH: usize = 3;
 const WRAP_INDENT: usize = 8;
 
+/// Whether the 128 accumulators of a `wgmma` are all named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Vectors {
+    Whole,
+    Shortened,
+}
+
 /// The rows of one language alone.
-pub(crate) fn alone(listing: &Listing, heat: Option<&Heat>) -> Vec<Line> {
+pub(crate) fn alone(listing: &Listing, heat: Option<&Heat>, vectors: Vectors) -> Vec<Line> {
     let arrows = Arrows::of(listing);
     let line = |index| {
         let margin = measurement(listing, index, heat).then(&arrows.gutter(index, None));
-        margin.then(&row(listing, index, None, None))
+        margin.then(&row(listing, index, None, None, vectors))
     };
     (0..listing.items().len()).map(line).collect()
 }
@@ -37,12 +45,17 @@ fn row(
     index: usize,
     alignment: Option<&Alignment>,
     mut note: Option<String>,
+    vectors: Vectors,
 ) -> Line {
     let mut line = Line::of(Role::Faint, listing.number(index)).with(Role::Plain, ' ');
     if let Some(alignment) = alignment {
         line.append(&Band::cell(band_of(listing, index, alignment), false));
     }
-    let line = line.with(Role::Plain, ' ').then(&listing.abridge(index, listing.code(index)));
+    let mut code = listing.abridge(index, listing.code(index));
+    if vectors == Vectors::Shortened {
+        code = without_long_vectors(code);
+    }
+    let line = line.with(Role::Plain, ' ').then(&code);
     if listing.language() == Language::Sass
         && let Some(at) = listing.instruction(index)
     {
@@ -67,13 +80,14 @@ pub(crate) fn beside(
     alignment: &Alignment,
     heat: Option<&Heat>,
     width: Option<usize>,
+    vectors: Vectors,
 ) -> Vec<Line> {
     // For each item of the PTX: its row, and whether it has no SASS and is yet to be printed.
     let (mut ptx_rows, mut is_pending) = (Vec::new(), Vec::new());
     for index in 0..ptx.items().len() {
         let fate =
             ptx.instruction(index).and_then(|at| links::fate_note(alignment, sass.main(), at));
-        ptx_rows.push(row(ptx, index, Some(alignment), fate));
+        ptx_rows.push(row(ptx, index, Some(alignment), fate, vectors));
         is_pending.push(band_of(ptx, index, alignment).is_none());
     }
     let widest =
@@ -99,7 +113,7 @@ pub(crate) fn beside(
         }
         previous = linked;
         let margin = value.then(&arrows.gutter(index, None));
-        out.push(&left, &margin.then(&row(sass, index, Some(alignment), None)));
+        out.push(&left, &margin.then(&row(sass, index, Some(alignment), None, vectors)));
     }
     for (row, is_pending) in ptx_rows.iter().zip(is_pending) {
         if is_pending {

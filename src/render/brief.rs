@@ -13,7 +13,8 @@ const LONGEST_SOURCE_TEXT: usize = 100;
 
 /// More than four registers in braces, such as the accumulators of a `wgmma`.
 static LONG_VECTOR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{ ?(?<first>[%\w]+)(?:, ?[%\w]+){3,}, ?(?<last>[%\w]+) ?\}").expect("a pattern")
+    Regex::new(r"\{ ?(?<first>[%\w]+), ?(?<inside>[%\w]+(?:, ?[%\w]+){2,}), ?(?<last>[%\w]+) ?\}")
+        .expect("a pattern")
 });
 
 /// An instruction on one line, with `…` for its function's name and for the inside of a long vector.
@@ -27,6 +28,17 @@ pub(crate) fn brief_statement(function: &Function, instruction: &Instruction) ->
         return text;
     }
     LONG_VECTOR.replace_all(&text, "{$first, …, $last}").into_owned()
+}
+
+/// A highlighted instruction, with `…` for the inside of each long vector.
+pub(super) fn without_long_vectors(mut code: Line) -> Line {
+    while code.text().contains('{')
+        && let Some(vector) = LONG_VECTOR.captures(code.text())
+    {
+        let inside = vector.name("inside").expect("a part of every match").range();
+        code = code.elide(inside);
+    }
+    code
 }
 
 /// The last part of a path, which may have been recorded on another system.

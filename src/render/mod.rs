@@ -19,7 +19,7 @@ mod table;
 mod theme;
 
 pub(crate) use arrows::Arrows;
-pub(crate) use beside::{alone, beside};
+pub(crate) use beside::{Vectors, alone, beside};
 pub(crate) use brief::{brief_source, brief_statement, brief_text};
 pub(crate) use colour::{Background, ColourDepth, Rgb};
 pub(crate) use highlight::highlight;

@@ -19,7 +19,7 @@ use crate::catalog::Pair;
 use crate::config::Config;
 use crate::isa::Language;
 use crate::render::markdown::{self, Excerpt};
-use crate::render::{InstructionRef, links};
+use crate::render::{InstructionRef, Vectors, links};
 use crate::workspace::analysis::Analysis;
 use crate::workspace::{Effort, Workspace};
 
@@ -160,7 +160,9 @@ impl Narrowing {
             Ok(())
         } else {
             let painter = args.format.color.painter()?;
-            for line in shown.text(args.unfold)? {
+            let is_full = args.format.naming.is_full();
+            let vectors = if is_full { Vectors::Whole } else { Vectors::Shortened };
+            for line in shown.text(args.unfold, vectors)? {
                 painter.write(out, &line)?;
             }
             Ok(())

@@ -8,12 +8,14 @@ use super::Shown;
 use crate::align::Alignment;
 use crate::cli::session::terminal_width;
 use crate::isa::{Function, Language};
-use crate::render::{InstructionRef, Item, Line, Listing, Role, alone, beside, counted, links};
+use crate::render::{
+    InstructionRef, Item, Line, Listing, Role, Vectors, alone, beside, counted, links,
+};
 use crate::review::overlay::Heat;
 
 impl Shown<'_, '_> {
     /// A heading, the code, the lines that could not be read, and an empty line.
-    pub(super) fn text(&self, unfolded: bool) -> Result<Vec<Line>> {
+    pub(super) fn text(&self, unfolded: bool, vectors: Vectors) -> Result<Vec<Line>> {
         let (main, alignment) = (self.analysis.function()?, self.alignment()?);
         let heat = self.session.heat(self.analysis)?;
         let mut listing = Listing::new(vec![main.clone()], unfolded);
@@ -22,14 +24,21 @@ impl Shown<'_, '_> {
         }
         let mut lines = vec![self.heading(alignment, heat.as_ref())];
         match alignment {
-            None => lines.extend(alone(&listing, heat.as_ref())),
+            None => lines.extend(alone(&listing, heat.as_ref(), vectors)),
             Some(alignment) if self.shows(Language::Sass) => {
                 let ptx = self.ptx_listing(alignment, unfolded, Gaps::Closed);
-                lines.extend(beside(&ptx, &listing, alignment, heat.as_ref(), terminal_width()));
+                lines.extend(beside(
+                    &ptx,
+                    &listing,
+                    alignment,
+                    heat.as_ref(),
+                    terminal_width(),
+                    vectors,
+                ));
             }
             Some(alignment) => {
                 let ptx = self.ptx_listing(alignment, unfolded, Gaps::Counted);
-                lines.extend(alone(&ptx, heat.as_ref()));
+                lines.extend(alone(&ptx, heat.as_ref(), vectors));
             }
         }
         let ptx = alignment.iter().flat_map(|alignment| &alignment.ptx);

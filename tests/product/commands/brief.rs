@@ -226,3 +226,20 @@ fn markdown_fits_a_comment_and_says_what_it_leaves_out() {
         assert!(text.len() < 65_536 && text.contains("There is no room for"), "{command}");
     }
 }
+
+#[test]
+fn a_long_vector_is_shortened_unless_asked_for() {
+    let vector = "{%f1, %f2, %f3, %f4, %f5, %f6, %f7, %f8}";
+    let ptx = format!(".entry k()\n{{\nld.global.v8.f32 {vector}, [%rd1];\nret;\n}}\n");
+    let folder = tempfile::tempdir().unwrap();
+    let code = "Function : k\n/*0000*/ LDG.E.256 R8, R4, [R2.64] ;\n/*0010*/ EXIT ;\n";
+    let inputs = [write(&folder, "k.ptx", ptx), write(&folder, "k.sass", code)];
+    for command in ["show", "map"] {
+        let arguments = [command, &inputs[0], &inputs[1], "--align", "inferred"];
+        assert!(stdout(&arguments).contains("{%f1, …, %f8}"), "{command}");
+        assert!(
+            stdout(&[&arguments[..], &["--full-names"]].concat()).contains(vector),
+            "{command}"
+        );
+    }
+}

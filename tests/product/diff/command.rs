@@ -76,3 +76,16 @@ fn equal_binaries_need_no_disassembler() {
     let mut command = crate::support::sasslens();
     command.env_clear().args(["diff", "--no-cache", cubin, cubin]).assert().success();
 }
+
+#[test]
+fn one_function_on_each_side_pairs_even_with_its_ptx_beside_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = [("before", "NOP"), ("after", "MOV R0, RZ")].map(|(name, code)| {
+        let ptx = format!(".version 8.0\n.target sm_90\n.entry {name}()\n{{\nret;\n}}\n");
+        let sass =
+            format!("code for sm_90\nFunction : {name}\n/*0000*/ {code} ;\n/*0010*/ EXIT ;\n");
+        crate::binaries::write(&folder, name, ptx + &sass)
+    });
+    let (rows, _) = rows(&[&old, &new]);
+    assert_eq!(crate::binaries::words(&rows, &["old_function", "verdict"]), ["before changed"]);
+}
