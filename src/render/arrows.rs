@@ -57,6 +57,17 @@ impl Arrows {
         Arrows::new(branches, references, MOST_LANES)
     }
 
+    /// The same branches among the items of a reshaped listing. One that leaves a folded region
+    /// starts at its row.
+    pub(crate) fn moved(&self, moved_to: &[u32]) -> Self {
+        let moved = |&(a, b): &(usize, usize)| (moved_to[a] as usize, moved_to[b] as usize);
+        let mut branches: Vec<_> = self.branches.iter().map(moved).collect();
+        branches.retain(|(from, to)| from != to);
+        branches.sort_unstable();
+        branches.dedup();
+        Arrows::new(branches, self.references.iter().map(moved).collect(), MOST_LANES)
+    }
+
     /// `branches` are in the order of their sources.
     pub(crate) fn new(
         branches: Vec<(usize, usize)>,

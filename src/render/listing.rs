@@ -188,12 +188,12 @@ impl Listing {
     }
 
     /// The same rows, with some folded away and some repeated. `region_of` names the folded region
-    /// that hides an item, and `rows_of` says how many rows an instruction takes.
+    /// that hides an item, and `rows_of` says how many rows one takes. Also gives each item's new index.
     pub(crate) fn reshaped(
         &self,
         region_of: impl Fn(usize) -> Option<usize>,
-        rows_of: impl Fn(InstructionRef) -> usize,
-    ) -> Listing {
+        rows_of: impl Fn(usize) -> usize,
+    ) -> (Listing, Vec<u32>) {
         let count = self.items.len();
         let (mut items, mut lines) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let (mut moved_to, mut folds) = (Vec::with_capacity(count), BTreeMap::new());
@@ -210,17 +210,20 @@ impl Listing {
             }
             moved_to.push(items.len() as u32);
             items.push(*item);
-            if let Some(at) = self.instruction(index) {
-                items.extend((1..rows_of(at) as u32).map(|nth| Item::Repeat { at, nth }));
+            lines.push(self.lines[index].clone());
+            if let rows @ 2.. = rows_of(index)
+                && let Some(at) = self.instruction(index)
+            {
+                items.extend((1..rows as u32).map(|nth| Item::Repeat { at, nth }));
+                lines.resize(items.len(), self.lines[index].clone());
             }
-            lines.resize(items.len(), self.lines[index].clone());
         }
         let mut item_of_row = self.item_of_row.clone();
         for index in item_of_row.iter_mut().flatten() {
             *index = moved_to[(*index as usize).min(count - 1)];
         }
         let (functions, text) = (self.functions.clone(), self.text.clone());
-        Listing { functions, items, text, lines, item_of_row, ..*self }
+        (Listing { functions, items, text, lines, item_of_row, ..*self }, moved_to)
     }
 
     pub(crate) fn usual_width(&self) -> usize {

@@ -16,6 +16,9 @@ pub(crate) const NAME_WIDTH: usize = 80;
 const LONGEST_CELL: usize = 160;
 /// A longer instruction pushes the rest of its row aside.
 const WIDEST_COLUMN: usize = 56;
+const WIDEST_SHORT_COLUMN: usize = 46;
+/// One cell in this many may stick out of its column, so that the others need less padding.
+const ROWS_FOR_AN_OUTLIER: usize = 25;
 /// How many source lines are quoted under an excerpt.
 const MOST_SOURCE_LINES: usize = 40;
 
@@ -92,6 +95,14 @@ pub(crate) fn cut(text: &str) -> String {
     Line::of(Role::Plain, text).window(0, LONGEST_CELL).text().to_owned()
 }
 
+/// How much a row says.
+#[derive(Clone, Copy)]
+enum Form {
+    Whole,
+    /// PTX has no operands, and a file is named only where it changes.
+    Short,
+}
+
 /// Some instructions of one function, to be sent to someone.
 pub(crate) struct Excerpt<'a, 'w> {
     pub analysis: &'a Analysis<'w>,
@@ -112,18 +123,36 @@ impl<'a, 'w> Excerpt<'a, 'w> {
 
     /// A line that names the kernel, a block of rows, and a block of the source lines they name.
     pub(crate) fn markdown(&self) -> Result<String> {
-        let (heading, sources) = (self.heading()?, self.sources()?);
-        let rows = self.rows()?;
+        Ok(self.fitted()?.0)
+    }
+
+    /// The same, and how many rows had no room even in their shortest form.
+    pub(crate) fn fitted(&self) -> Result<(String, usize)> {
+        let (mut heading, sources) = (self.heading()?, self.sources()?);
         let room = self.room.saturating_sub(heading.len() + sources.len() + 2 * LONGEST_CELL);
-        let mut block = String::new();
+        let fits = |rows: &[String]| rows.iter().map(|row| row.len() + 1).sum::<usize>() <= room;
+        let mut rows = in_columns(&self.cells(Form::Whole)?, WIDEST_COLUMN);
+        // The main loop of an attention kernel has 700 instructions, and all of them should arrive.
+        if !fits(&rows) {
+            let cells = self.cells(Form::Short)?;
+            rows = in_columns(&cells, WIDEST_SHORT_COLUMN);
+            if !fits(&rows) {
+                rows = in_columns(&cells, 0);
+            }
+            if self.shows_ptx && self.analysis.alignment()?.is_some() {
+                heading += " · PTX without its operands, to fit";
+            }
+        }
+        let (mut block, mut left_out) = (String::new(), 0);
         for (count, row) in rows.iter().enumerate() {
             if block.len() + row.len() > room {
-                writeln!(block, "… {} left out", counted(rows.len() - count, "more row"))?;
+                left_out = rows.len() - count;
+                writeln!(block, "… {} left out", counted(left_out, "more row"))?;
                 break;
             }
             writeln!(block, "{row}")?;
         }
-        Ok(format!("{heading}\n\n{}{sources}", fenced(&block)))
+        Ok((format!("{heading}\n\n{}{sources}", fenced(&block)), left_out))
     }
 
     fn heading(&self) -> Result<String> {
@@ -152,10 +181,10 @@ impl<'a, 'w> Excerpt<'a, 'w> {
     }
 
     /// The offset, the instruction, its PTX where that changes, and its source line.
-    fn rows(&self) -> Result<Vec<String>> {
+    fn cells(&self, form: Form) -> Result<Vec<[Line; 3]>> {
         let (function, inlining) = (self.analysis.function()?, self.analysis.inlining()?);
         let alignment = if self.shows_ptx { self.analysis.alignment()? } else { None };
-        let (mut cells, mut previous_link) = (Vec::new(), None);
+        let (mut cells, mut previous_link, mut previous_file) = (Vec::new(), None, None);
         for &index in self.instructions {
             let instruction = &function.instructions[index];
             let place = match instruction.offset {
@@ -171,18 +200,27 @@ impl<'a, 'w> Excerpt<'a, 'w> {
                     true => ' ',
                     false => '?',
                 };
-                ptx = if previous_link == Some(link) {
-                    format!("{mark} ⋮")
-                } else {
-                    format!("{mark} {}", brief_statement(ptx_function, ptx_instruction))
+                ptx = match form {
+                    _ if previous_link == Some(link) => format!("{mark} ⋮"),
+                    Form::Whole => {
+                        format!("{mark} {}", brief_statement(ptx_function, ptx_instruction))
+                    }
+                    Form::Short => format!("{mark} {}", ptx_function.str(ptx_instruction.mnemonic)),
                 };
             }
             previous_link = link;
             let code = format!("{place}  {}", brief_statement(function, instruction));
-            let source = inlining.line_of(index).map(brief_source).unwrap_or_default();
+            let mut source = String::new();
+            if let Some(line) = inlining.line_of(index) {
+                let is_same_file = previous_file.replace(&line.file) == Some(&line.file);
+                source = match form {
+                    Form::Short if is_same_file => format!(":{}", line.line),
+                    _ => brief_source(line),
+                };
+            }
             cells.push([code, ptx, source].map(|cell| Line::of(Role::Plain, cut(&cell))));
         }
-        Ok(in_columns(&cells))
+        Ok(cells)
     }
 
     /// The text of the lines that the rows name, as far as their files are at hand.
@@ -201,17 +239,20 @@ impl<'a, 'w> Excerpt<'a, 'w> {
         if cells.is_empty() {
             return Ok(String::new());
         }
-        Ok(format!("\n{}", fenced(&(in_columns(&cells).join("\n") + "\n"))))
+        Ok(format!("\n{}", fenced(&(in_columns(&cells, WIDEST_COLUMN).join("\n") + "\n"))))
     }
 }
 
-/// Rows of cells that line up. A column that is empty throughout takes no room.
-fn in_columns<const N: usize>(rows: &[[Line; N]]) -> Vec<String> {
+/// Rows of cells that line up, but for the longest few and any over `widest`. A column that is empty
+/// throughout takes no room.
+fn in_columns<const N: usize>(rows: &[[Line; N]], widest: usize) -> Vec<String> {
     let mut widths = [0; N];
-    for row in rows {
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.width().clamp(*width, WIDEST_COLUMN);
-        }
+    for (column, width) in widths.iter_mut().enumerate() {
+        let mut all: Vec<_> = rows.iter().map(|row| row[column].width()).collect();
+        all.retain(|&width| width > 0);
+        all.sort_unstable();
+        let usual = all.get(all.len().saturating_sub(1 + all.len() / ROWS_FOR_AN_OUTLIER));
+        *width = usual.map_or(0, |&usual| usual.min(widest).max(1));
     }
     let mut lines = Vec::new();
     for row in rows {

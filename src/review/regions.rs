@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Review;
 use crate::isa::{Class, Cycles, Instruction, Pipe, RowKind};
 
-/// Code between loops that is shorter than this only steers them.
+/// Code between loops that is shorter than this only steers them, and such a subroutine is a trap.
 const SHORTEST_NOTABLE: usize = 12;
 /// How many opcodes tell what a region does.
 const MAIN_OPCODES: usize = 4;
@@ -57,7 +57,8 @@ impl Region {
     pub(crate) fn is_notable(&self) -> bool {
         match self.kind {
             RegionKind::Prologue | RegionKind::Epilogue if self.depth == 0 => true,
-            _ => !self.is_filling() || self.instructions >= SHORTEST_NOTABLE,
+            RegionKind::Body | RegionKind::Role(_) | RegionKind::Loop(_) => true,
+            _ => self.instructions >= SHORTEST_NOTABLE,
         }
     }
 }

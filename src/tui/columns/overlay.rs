@@ -49,6 +49,10 @@ fn show_next(app: &mut App) -> Outcome {
 fn width(context: &Context) -> Option<usize> {
     let measurements = context.view.measurements.get()?;
     measurements.shown()?;
+    // The SASS on the same row has the figure.
+    if context.side == Side::Left && context.view.follows(context.side) {
+        return None;
+    }
     let has_reason = measurements.is_charged && context.side == Side::Right;
     Some(FIGURE_CELLS + BAR_CELLS + if has_reason { REASON_CELLS } else { 0 })
 }

@@ -7,8 +7,11 @@ use ratatui::layout::Rect;
 use super::outline::Outline;
 use super::{Canvas, comparison, note, pointer, short_path, with_matches};
 use crate::catalog::short_name;
+use crate::isa::Language;
 use crate::render::links::Band;
-use crate::render::{Backdrop, InstructionRef, Item, Line, Listing, Mark, Role, counted};
+use crate::render::{
+    Backdrop, InstructionRef, Item, Line, Listing, Mark, Role, brief_source, counted,
+};
 use crate::review::mentions;
 use crate::tui::columns;
 use crate::tui::keys::Action;
@@ -46,6 +49,7 @@ struct Row {
     is_related: bool,
     /// The row above has the same instruction.
     is_repeat: bool,
+    band: Option<Band>,
     /// That of its source line.
     tint: Option<u32>,
     backdrop: Backdrop,
@@ -110,6 +114,7 @@ impl Drawing<'_> {
         };
         if let Some(measurements) = self.view.measurements.get()
             && let Some(column) = measurements.shown()
+            && !self.follows
         {
             let name = if measurements.is_charged { "samples, by cause" } else { &column.name };
             right.join(&Line::of(Role::Warning, name));
@@ -186,11 +191,24 @@ impl Drawing<'_> {
                         note::fate(self.view, ptx, usize::from(area.width).saturating_sub(indent));
                     Line::blank(indent).then(&fate.unwrap_or_default())
                 }
-                (None, _) => Line::default(),
+                (None, _) => match (leader.listing.items()[index], self.view.costs(leader.side)) {
+                    (Item::Region(region), Some(costs)) => {
+                        let source = costs.regions[region].source.as_ref().map(brief_source);
+                        let source = Line::of(Role::Faint, source.unwrap_or_default());
+                        Line::blank(2).then(&source.tail(usize::from(area.width).saturating_sub(3)))
+                    }
+                    _ => Line::default(),
+                },
             };
             canvas.row(area, level, &line, row.backdrop);
             above = facing;
         }
+    }
+
+    /// The source pane is the key to the tints. A diff has colours of its own.
+    fn has_tints(&self) -> bool {
+        let has_source = !self.app.areas.source.is_empty() && !self.app.source_lines().is_empty();
+        has_source && self.view.differences().is_none()
     }
 
     /// An item of a pane that is in its own order.
@@ -203,9 +221,7 @@ impl Drawing<'_> {
         let is_related = self.pane.related.binary_search(&(index - nth)).is_ok()
             || is_cursors && !view.in_source;
         let mut line = None;
-        if let (false, None, Some((at, _))) =
-            (self.app.areas.source.is_empty(), view.differences(), repeated)
-        {
+        if let (true, Some((at, _))) = (self.has_tints(), repeated) {
             line = view.line_in_source_pane(self.side, at);
         }
         let tint = line.and_then(|line| Some(view.source_costs()?.get(&line)?.tint));
@@ -222,7 +238,24 @@ impl Drawing<'_> {
             }
             _ => Backdrop::None,
         };
-        Row { index, is_cursor, is_related, is_repeat: nth > 0, tint, backdrop }
+        Row {
+            index,
+            is_cursor,
+            is_related,
+            is_repeat: nth > 0,
+            band: self.link(index),
+            tint,
+            backdrop,
+        }
+    }
+
+    /// Where rows face each other, both halves have the link of the SASS.
+    fn link(&self, index: usize) -> Option<Band> {
+        let (alignment, (at, _)) = (self.view.alignment.get()?, self.listing.repeated(index)?);
+        if self.view.is_facing && self.side == Side::Left {
+            return Band::of(alignment, Language::Sass, self.view.facing(index)?);
+        }
+        Band::of(alignment, self.listing.language(), at)
     }
 
     /// Says at the end of a row how many counterparts lie beyond it, off the screen.
@@ -269,9 +302,7 @@ impl Drawing<'_> {
             let is_gap = listing.row(index).is_none();
             line.append(&comparison::sign(differences, self.side, index, is_gap));
         }
-        if self.view.is_alignable()
-            || !self.app.areas.source.is_empty() && self.view.differences().is_none()
-        {
+        if self.view.is_alignable() || self.has_tints() {
             line.append(&self.band(row, is_related || is_cursor && has_focus));
         }
         line.with(Role::Plain, ' ')
@@ -279,9 +310,7 @@ impl Drawing<'_> {
 
     /// How sure a row's link is, in the colour of its source line.
     fn band(&self, row: Row, is_current: bool) -> Line {
-        let linked = self.view.alignment.get().zip(self.listing.repeated(row.index));
-        let band = linked.and_then(|(links, (at, _))| Band::of(links, self.listing.language(), at));
-        match (band, row.tint) {
+        match (row.band, row.tint) {
             (None, Some(tint)) if !self.view.is_alignable() => Line::of(Role::Band(tint), '▌'),
             // That a row has a counterpart shows where they face each other.
             (Some(Band { sure: true, disagrees: false, .. }), None)
@@ -289,7 +318,7 @@ impl Drawing<'_> {
             {
                 Line::blank(1)
             }
-            _ => Band::tinted_cell(band, is_current, row.tint),
+            _ => Band::tinted_cell(row.band, is_current, row.tint),
         }
     }
 

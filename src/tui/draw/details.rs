@@ -95,11 +95,11 @@ impl<'a> Subject<'a> {
         let mut terms = vec![(Line::of(Role::Accent, base.0), Line::of(Role::Plain, base.1))];
         terms.extend(self.finding());
         terms.push(labelled("memory", self.memory()));
-        terms.extend(profile::terms(self.view, self.at).into_iter().take(1));
-        terms.push(labelled(
-            if function.language == Language::Sass { "inferred" } else { "modifiers" },
-            joined(modifiers),
-        ));
+        let mut modifiers = joined(modifiers);
+        if function.language == Language::Sass && !modifiers.is_empty() {
+            modifiers.push(Role::Faint, " (inferred)");
+        }
+        terms.push(labelled("modifiers", modifiers));
         terms.push(labelled("operands", joined(operands.into_iter().chain(&self.descriptors()))));
         let mut counterparts = self.counterparts();
         if counterparts.len() > QUOTED + 1 {

@@ -2,7 +2,7 @@
 
 use super::Canvas;
 use crate::binary::report::ProfiledLaunch;
-use crate::render::{Backdrop, InstructionRef, Line, Role, figure, launch};
+use crate::render::{Backdrop, InstructionRef, Line, Role, brief_source, figure, launch};
 use crate::review::overlay::Samples;
 use crate::tui::keys::Action;
 use crate::tui::state::{App, Side, Subject, Subjects, View, ViewProfile};
@@ -51,10 +51,10 @@ fn about_hottest_finding(app: &App, view: &View) -> Option<Line> {
     let mut line = Line::of(Role::Warning, format!(" {} ({key})", finding.kind.name()));
     let place = format!(" {} at {}", function.str(instruction.mnemonic), listing.address(at));
     line.push(Role::Plain, &place);
-    if let Some(source) = view.sources(Side::Right, at).first() {
-        line.push(Role::Path, &format!(" {}:{}", super::short_path(&source.file, 0), source.line));
+    if let Some(source) = view.source_of(Side::Right, at) {
+        line.push(Role::Path, &format!(" {}", brief_source(&source)));
     }
-    line.join(&Line::of(Role::Plain, &finding.message));
+    line.join(&Line::of(Role::Plain, view.with_argument_names(&finding.message)));
     Some(line)
 }
 

@@ -18,14 +18,14 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
         doubt = doubt_about(file, source);
     }
     let doubt_width = if doubt.is_empty() { 0 } else { doubt.width() + 2 };
-    let counts = Counts::new(view.source_costs());
+    let costs = if app.source_lines().is_empty() { None } else { view.source_costs() };
+    let counts = Counts::new(costs);
     let mut title =
         Line::of(Role::Rule, "─".repeat(overlay::source_cell(view, 0).width().saturating_sub(1)));
     title.push_blanks(title.width().min(1));
-    let title_is_bare = view.source_costs().is_none();
     let title = title
         .then(&counts.titles())
-        .with(role, if title_is_bare { "Source  " } else { " Source  " });
+        .with(role, if costs.is_none() { "Source  " } else { " Source  " });
     let path = short_path(path, width.saturating_sub(title.width() + 5 + doubt_width));
     canvas.title(area, &title.with(Role::Faint, path), &doubt);
     let advice = match (&source.file, app.source_text()) {
@@ -35,7 +35,7 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
     };
     canvas
         .lines(inside(inside(area)), &Line::of(Role::Faint, advice).wrap(width.saturating_sub(2)));
-    let (lines, viewport, costs) = (app.source_lines(), &source.viewport, view.source_costs());
+    let (lines, viewport) = (app.source_lines(), &source.viewport);
     let digits = lines.len().max(1).ilog10() as usize + 1;
     let shown = || (0..viewport.height).map_while(|level| viewport.row_at(level, lines.len()));
     // Code that is deep in a class spends no width on that.

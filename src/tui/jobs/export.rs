@@ -56,21 +56,20 @@ impl Request {
     }
 
     fn export(&self, cancel: &Cancel) -> Result<Export> {
-        let markdown = |room: Option<usize>| {
-            self.code.ask(cancel, |analysis| {
-                let excerpt = Excerpt::new(analysis, &self.instructions);
-                Excerpt { room: room.unwrap_or(excerpt.room), ..excerpt }.markdown()
-            })
-        };
-        let (whole, size) =
-            (markdown(Some(usize::MAX))?, counted(self.instructions.len(), "instruction"));
+        let (text, left_out) = self.code.ask(cancel, |analysis| {
+            let excerpt = Excerpt::new(analysis, &self.instructions);
+            let room = if self.file.is_some() { usize::MAX } else { excerpt.room };
+            Excerpt { room, ..excerpt }.fitted()
+        })?;
+        let mut size = counted(self.instructions.len(), "instruction");
         if let Some(path) = &self.file {
-            write_new(path, &whole)?;
+            write_new(path, &text)?;
             return Ok(Export::Written(format!("Wrote {size} to {}", path.display())));
         }
-        let text = markdown(None)?;
-        let part = if text == whole { "" } else { "as many as fit a comment of " };
-        Ok(Export::ToCopy { text, what: format!("{part}{size} as Markdown") })
+        if left_out > 0 {
+            size = format!("only {} of {size}", self.instructions.len() - left_out);
+        }
+        Ok(Export::ToCopy { text, what: format!("{size} as Markdown") })
     }
 }
 

@@ -8,13 +8,14 @@ use crate::render::{InstructionRef, Line, Listing, Role, Table, TableColumn};
 use crate::review::{Finding, Findings, InCallee, Repeats};
 use crate::tui::state::{App, Index, MenuKind, MenuRow, Place, RowRef, Side, Subject};
 use crate::tui::update::{Outcome, Refusal, ready};
+use crate::workspace::analysis::ArgumentNames;
 
 pub(crate) fn list(app: &App) -> Outcome<Contents> {
     let view = app.view()?;
     let sass = view.pane(Side::Right).filter(|pane| pane.listing().language() == Language::Sass);
     let code = sass.ok_or("Findings need SASS")?.code.clone();
     let is_aligning = view.is_alignable() && view.alignment.get().is_none();
-    if is_aligning && !view.alignment.is_final() || !view.findings.is_final() {
+    if is_aligning && !view.alignment.is_final() || !view.digest.is_final() {
         return Err(Refusal::NotYet);
     }
     let (subject, findings) = (view.subject, ready(&view.findings)?.clone());
@@ -30,12 +31,19 @@ pub(crate) fn list(app: &App) -> Outcome<Contents> {
     let is_profiled = findings.found.all.iter().any(|finding| finding.percent.is_some());
     let title =
         if is_profiled { "Findings, most samples first" } else { "Findings, deepest loop first" };
-    let make = move || rows(&index, subject, &code.listing, &findings.found);
+    let names = view.digest.get().map(|digest| digest.arguments.clone()).unwrap_or_default();
+    let make = move || rows(&index, subject, &code.listing, &findings.found, &names);
     Ok(Contents::made_by(title, MenuKind::Places, make))
 }
 
 /// A row for each group of findings, then what to try for each kind, and why there may be more.
-fn rows(index: &Index, subject: Subject, sass: &Listing, found: &Findings) -> Vec<MenuRow> {
+fn rows(
+    index: &Index,
+    subject: Subject,
+    sass: &Listing,
+    found: &Findings,
+    names: &ArgumentNames,
+) -> Vec<MenuRow> {
     let findings = &found.all;
     let table = Table::new([
         TableColumn::fitting("kind", findings.iter().map(|each| each.kind.name())),
@@ -62,7 +70,7 @@ fn rows(index: &Index, subject: Subject, sass: &Listing, found: &Findings) -> Ve
             Line::of(Role::Faint, sass.address(at)),
             Line::of(Role::Faint, ptx_line(finding)),
             Line::of(Role::Control, depth),
-            Line::of(Role::Accent, times).with(Role::Plain, &finding.message),
+            Line::of(Role::Accent, times).with(Role::Plain, names.in_text(&finding.message)),
         ]);
         let mut place = Place::new(subject, Side::Right, RowRef::Instruction(at));
         if let Some(InCallee { entry, instruction, .. }) = finding.callee

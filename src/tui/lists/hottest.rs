@@ -1,7 +1,7 @@
 //! The instructions with the greatest values in the overlay's column.
 
 use super::Contents;
-use crate::render::{InstructionRef, figure, launch};
+use crate::render::{InstructionRef, brief_source, figure, launch};
 use crate::tui::columns::overlay;
 use crate::tui::state::{App, MenuKind, MenuRow, View, ViewProfile};
 use crate::tui::update::Outcome;
@@ -36,8 +36,8 @@ fn share_and_reason(view: &View, profile: &ViewProfile, at: InstructionRef) -> O
     let samples = profile.charged(view.side, at)?;
     let (share, reason) = (launch::share(samples.total(), profile.whole), samples.main_reason()?);
     let mut text = format!("{share:>4}  {:<18}", reason.name());
-    if let Some(source) = view.sources(view.side, at).first() {
-        text += &format!("  {}:{}", source.file.rsplit(['/', '\\']).next()?, source.line);
+    if let Some(source) = view.source_of(view.side, at) {
+        text += &format!("  {}", brief_source(&source));
     }
     Some(text)
 }

@@ -52,7 +52,7 @@ pub(crate) fn row_of(rows: &[MenuRow], region: Option<usize>) -> usize {
 pub(crate) fn introduction(app: &App) -> Vec<MenuRow> {
     if let (true, Mode::Browse, Some(view)) = (app.introduces, &app.mode, &app.view)
         && let Some(regions) = view.pane(view.main_side()).and_then(Pane::regions)
-        && regions.all.len() > 1
+        && regions.all.iter().filter(|region| region.is_notable()).nth(1).is_some()
     {
         return rows(view, view.main_side(), false);
     }

@@ -19,9 +19,9 @@ const FACING_WIDTH: u16 = 72;
 /// What a pane keeps of a narrow screen where it only faces the other.
 const FOLLOWER_WIDTH: u16 = 28;
 /// The source takes what the code leaves, within these bounds.
-const SOURCE_WIDTH: RangeInclusive<u16> = 56..=104;
+const SOURCE_WIDTH: RangeInclusive<u16> = 64..=104;
 /// The rows that explain an instruction, with their title.
-const DETAILS_HEIGHT: u16 = 11;
+const DETAILS_HEIGHT: u16 = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Arrangement {

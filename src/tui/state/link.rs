@@ -154,28 +154,16 @@ impl View {
         all.filter(|&at| self.sources(side, at).iter().any(is_it)).collect()
     }
 
-    /// Where most of the work of some instructions of a pane is.
-    pub(crate) fn bulk_of(&self, side: Side, all: &[InstructionRef]) -> Option<InstructionRef> {
-        // The SASS tells what its PTX costs.
-        if let (Side::Left, Some(alignment)) = (side, self.alignment.get()) {
-            let mut sass = Vec::new();
-            for &at in all {
-                if let Fate::Became(own) = links::fate(alignment, at) {
-                    sass.extend(own.iter().map(|&index| InstructionRef::main(index as usize)));
-                }
-            }
-            sass.sort_unstable();
-            if let Some(bulk) = self.bulk_of(Side::Right, &sass) {
-                return links::counterparts(alignment, Language::Sass, bulk).first().copied();
-            }
+    /// Where in a pane most of a line's work is. The SASS tells what its PTX costs.
+    pub(crate) fn bulk_of(&self, side: Side, line: &SourceLocation) -> Option<InstructionRef> {
+        let bulk = |side| Some(InstructionRef::main(self.costs(side)?.line(line)?.cost.bulk));
+        if let (Side::Left, Some(alignment), Some(sass)) =
+            (side, self.alignment.get(), bulk(Side::Right))
+            && let Some(&ptx) = links::counterparts(alignment, Language::Sass, sass).first()
+        {
+            return Some(ptx);
         }
-        let own: Vec<_> = all.iter().filter(|at| at.function == 0).map(|at| at.index()).collect();
-        match self.costs(side) {
-            Some(costs) if !own.is_empty() => {
-                Some(InstructionRef::main(costs.by_line.sum(None, own).bulk))
-            }
-            _ => all.first().copied(),
-        }
+        bulk(side).or_else(|| self.instructions_from(side, line).first().copied())
     }
 
     fn link_to_source(&mut self) {
@@ -183,8 +171,11 @@ impl View {
         let has_moved = self.source.linked.as_ref() != Some(&here);
         self.source.has_stepped &= !has_moved;
         for side in Side::BOTH {
-            let related = self.instructions_from(side, &here);
-            let bulk = self.bulk_of(side, &related);
+            // A pane that follows takes the colours of its rows from the other.
+            let (mut related, mut bulk) = (Vec::new(), None);
+            if !self.follows(side) {
+                (related, bulk) = (self.instructions_from(side, &here), self.bulk_of(side, &here));
+            }
             let Some(pane) = self.pane_mut(side) else { continue };
             pane.relate(related);
             if let Some(bulk) = bulk

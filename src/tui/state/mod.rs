@@ -135,6 +135,7 @@ pub(super) struct App {
     /// Keys that wait for a job, so that fast typing does what slow typing would.
     pub typed_ahead: VecDeque<KeyEvent>,
     pub started: Instant,
+    pub has_had_input: bool,
     pub screen: Rect,
     pub areas: Areas,
     pub effects: Effects,
@@ -173,6 +174,7 @@ impl App {
             notice: None,
             typed_ahead: VecDeque::new(),
             started: Instant::now(),
+            has_had_input: false,
             screen,
             areas: Areas::default(),
             effects: Effects::default(),

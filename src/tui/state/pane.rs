@@ -173,13 +173,16 @@ impl Pane {
         let earlier = std::mem::replace(&mut self.code, self.whole.clone());
         if facing.is_some() || !self.folded.is_empty() {
             let hidden_by = self.hidden_items();
-            let rows_of = |at| match facing.map(|alignment| links::fate(alignment, at)) {
+            let Code { build, entries, listing, arrows, .. } = &*self.whole;
+            let fate = |index| Some(links::fate(facing?, listing.instruction(index)?));
+            let rows_of = |index| match fate(index) {
                 Some(Fate::Became(sass)) => sass.len(),
                 _ => 1,
             };
-            let listing = self.whole.listing.reshaped(|index| *hidden_by.get(index)?, rows_of);
-            let Code { build, entries, .. } = &*self.whole;
-            self.code = Arc::new(Code::new(build.clone(), entries.clone(), listing));
+            let (listing, moved_to) = listing.reshaped(|index| *hidden_by.get(index)?, rows_of);
+            let (build, entries, arrows) =
+                (build.clone(), entries.clone(), arrows.moved(&moved_to));
+            self.code = Arc::new(Code { build, entries, listing, arrows, differences: None });
         }
         let cursor = self.same_row(&earlier.listing);
         let stays_at_top = self.viewport.top <= 0 && cursor < self.viewport.height;

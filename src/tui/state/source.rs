@@ -73,6 +73,12 @@ impl View {
         }
     }
 
+    /// The one line to name for an instruction: that which the source pane would show.
+    pub(crate) fn source_of(&self, side: Side, at: InstructionRef) -> Option<SourceLocation> {
+        let chain = self.sources(side, at);
+        chain.get(self.frame_of(&chain)).cloned()
+    }
+
     /// The line of the source pane's file that an instruction comes from, if any does.
     pub(crate) fn line_in_source_pane(&self, side: Side, at: InstructionRef) -> Option<u32> {
         let (chain, file) = (self.sources(side, at), self.source.file.as_ref()?);

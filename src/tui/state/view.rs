@@ -121,10 +121,16 @@ impl View {
             _ => None,
         });
         let panes = sides.map(|side| Some(Pane::new(side?.ok()?)));
+        // The first change of a diff may be one that only the old side has.
+        let is_on_instruction =
+            |pane: &Option<Pane>| pane.as_ref().is_some_and(|it| it.instruction().is_some());
+        let starts_left = panes[0].is_some()
+            && (panes[1].is_none()
+                || is_on_instruction(&panes[0]) && !is_on_instruction(&panes[1]));
         View {
             subject,
             entry,
-            side: if panes[1].is_none() && panes[0].is_some() { Side::Left } else { Side::Right },
+            side: if starts_left { Side::Left } else { Side::Right },
             panes,
             failures,
             in_source: false,

@@ -15,14 +15,11 @@ impl App {
         let (view, pane) = self.pane()?;
         if view.in_source {
             let side = view.side;
-            let line = view.source.location();
-            let from_line =
-                line.map(|line| view.instructions_from(side, &line)).unwrap_or_default();
+            let line = view.source.location().ok_or("There is no source here")?;
             ready(&view.digest)?;
             // Stepping through the line's instructions may have chosen one already.
-            let stepped =
-                pane.instruction().filter(|at| view.source.has_stepped && from_line.contains(at));
-            let at = stepped.or(view.bulk_of(side, &from_line));
+            let stepped = if view.source.has_stepped { pane.instruction() } else { None };
+            let at = stepped.or_else(|| view.bulk_of(side, &line));
             self.jump_to(side, at.ok_or("No code in this function came from this line")?)?;
             return Ok(());
         }

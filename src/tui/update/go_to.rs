@@ -1,5 +1,7 @@
 //! From what is typed after `:` to a place.
 
+use rustc_hash::FxHashSet;
+
 use super::Outcome;
 use crate::catalog::{EntryId, FileLine, Location, Name, Origin};
 use crate::isa::{Function, Language, RowKind};
@@ -151,9 +153,17 @@ fn label(view: &View, text: &str) -> Option<Place> {
 
 /// The bulk of the work that came from a line of the CUDA or Python source.
 fn source_line(view: &View, line: &FileLine) -> Option<Place> {
-    sides(view).find_map(|(side, pane)| {
-        let is_from_it = |&at: &InstructionRef| view.sources(side, at).iter().any(|it| line.is(it));
-        let all: Vec<_> = pane.instructions().filter(is_from_it).collect();
-        Some(view.place(side, RowRef::Instruction(view.bulk_of(side, &all)?)))
-    })
+    // The PTX may have a line that the SASS lacks, and the other way round.
+    let functions = sides(view).flat_map(|(_, pane)| &pane.listing().functions);
+    let mut files = FxHashSet::default();
+    for source in functions.flat_map(|function| &function.sources) {
+        if line.is(source) && files.insert(&source.file) {
+            for (side, _) in sides(view) {
+                if let Some(at) = view.bulk_of(side, source) {
+                    return Some(view.place(side, RowRef::Instruction(at)));
+                }
+            }
+        }
+    }
+    None
 }

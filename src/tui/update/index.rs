@@ -135,7 +135,12 @@ impl App {
             && whole != pair
             && (pair.ptx.is_none() || pair.sass.is_none())
         {
-            self.go(Place { subject: Subject::Pair(whole), ..place });
+            let mut place = Place { subject: Subject::Pair(whole), ..place };
+            // One who has only waited for the SASS starts on it, as if it had been there.
+            if !self.has_had_input {
+                place = Place::new(place.subject, Side::Right, RowRef::Unchanged);
+            }
+            self.go(place);
         }
     }
 

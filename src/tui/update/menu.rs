@@ -80,8 +80,10 @@ impl App {
                 let view = self.view()?;
                 let regions = view.pane(side).and_then(Pane::regions).ok_or(Refusal::NotYet)?;
                 let first = RowRef::Instruction(InstructionRef::main(regions.all[region].first));
-                // At the top, under its label, so that as much of it shows as can.
-                Ok(Place { level: Some(1), ..view.place(side, first) })
+                // At the top, under its label, so that as much of it shows as can. In a diff it
+                // may be among the rows that are alike, which a place without a level opens.
+                let level = if view.differences().is_some() { None } else { Some(1) };
+                Ok(Place { level, ..view.place(side, first) })
             }
             MenuRow::Text(_, place) => Ok(place.clone().ok_or("This row leads nowhere")?),
             MenuRow::Hit(hit) => match self.index.place_like(&hit.entry, hit.row_ref.clone()) {

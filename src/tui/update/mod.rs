@@ -65,6 +65,7 @@ fn cycle<T: Copy + PartialEq>(all: &[T], current: T, by: isize) -> T {
 
 impl App {
     pub(super) fn input(&mut self, event: Event) {
+        self.has_had_input |= matches!(event, Event::Key(_) | Event::Mouse(_));
         match event {
             Event::Key(key) => self.enqueue(key),
             Event::Mouse(mouse) => self.mouse(mouse),

@@ -77,5 +77,5 @@ fn a_gap_and_a_change_that_moves_no_figure_are_explained() {
         );
     let mut terminal = open(&["diff", text(&old), text(&new)]);
     terminal.shows("2 changed").shows("same size and opcode mix").is_on("wait");
-    terminal.press(ENTER).shows("removed · only Old has it here");
+    terminal.press(ENTER).is_on("BAR.SYNC").press("\t").shows("removed · only Old has it here");
 }

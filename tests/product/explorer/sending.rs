@@ -91,3 +91,30 @@ fn a_reload_says_which_figures_have_moved_since_the_last_key() {
         .shows("registers 32 to 125, spills 2 to 0, occupancy ≤100% to ≤25%, instructions 4 to 2");
     terminal.press("R").shows("Reloaded: the same size, resources and findings");
 }
+
+#[test]
+fn a_loop_of_an_attention_kernels_size_fits_a_comment_whole() {
+    let (mut ptx, mut sass) = (String::new(), String::new());
+    for step in 0..750 {
+        ptx += &format!(
+            ".loc 1 {} 0\nfma.rn.f32 %f{}, %f{step}, %f{step}, %f{step};\n",
+            step % 7 + 1,
+            step + 1
+        );
+        sass += &format!("/*{:04x}*/ FFMA R100, R100, R100, R100 ;\n", 16 * step);
+    }
+    let (mut terminal, folder) = open_text(&format!(
+        ".version 8.0\n.target sm_90\n.entry k()\n{{\n.reg .pred %p;\n.reg .f32 %f<800>;\n$L:\n{ptx}\
+         @%p bra $L;\nret;\n}}\n.file 1 \"flash_attention_forward.py\"\n\
+         code for sm_90\nFunction : k\n{sass}/*2ee0*/ @P0 BRA 0x0 ;\n/*2ef0*/ EXIT ;\n"
+    ));
+    terminal.shows("aligned").press("Oy").shows("Sent 751 instructions as Markdown");
+    let markdown = stdout(&[
+        "show",
+        "--markdown",
+        "--align",
+        "inferred",
+        text(&folder.path().join("input.txt")),
+    ]);
+    assert!(markdown.len() < 65_536 && markdown.contains("2ee0  @P0 BRA"), "{markdown}");
+}
