@@ -84,13 +84,15 @@ impl App {
         if self.search.from.is_some() {
             return Err(Refusal::NotYet);
         }
-        // The bulk of a source line's work is known once the digest is.
+        // The prompt stays open until what its answer needs has been worked out.
         if let (Mode::Prompt(prompt), Some(view)) = (&self.mode, &self.view)
-            && prompt.kind == PromptKind::GoTo
-            && prompt.input.value().parse::<Location>().is_ok_and(|it| it.line.is_some())
             && !view.digest.is_final()
         {
-            return Err(Refusal::NotYet);
+            let is_line = prompt.kind == PromptKind::GoTo
+                && prompt.input.value().parse::<Location>().is_ok_and(|it| it.line.is_some());
+            if is_line || prompt.kind == PromptKind::Write {
+                return Err(Refusal::NotYet);
+            }
         }
         let Mode::Prompt(prompt) = std::mem::take(&mut self.mode) else { return Ok(()) };
         let typed = self.entered.at(prompt.kind);
