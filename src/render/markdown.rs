@@ -16,7 +16,8 @@ pub(crate) const NAME_WIDTH: usize = 80;
 const LONGEST_CELL: usize = 160;
 /// A longer instruction pushes the rest of its row aside.
 const WIDEST_COLUMN: usize = 56;
-const WIDEST_SHORT_COLUMN: usize = 46;
+/// The same for the SASS, the PTX and the source of rows in their short form.
+const WIDEST_SHORT_COLUMNS: [usize; 3] = [46, 18, 1];
 /// One cell in this many may stick out of its column, so that the others need less padding.
 const ROWS_FOR_AN_OUTLIER: usize = 25;
 /// How many source lines are quoted under an excerpt.
@@ -131,13 +132,13 @@ impl<'a, 'w> Excerpt<'a, 'w> {
         let (mut heading, sources) = (self.heading()?, self.sources()?);
         let room = self.room.saturating_sub(heading.len() + sources.len() + 2 * LONGEST_CELL);
         let fits = |rows: &[String]| rows.iter().map(|row| row.len() + 1).sum::<usize>() <= room;
-        let mut rows = in_columns(&self.cells(Form::Whole)?, WIDEST_COLUMN);
+        let mut rows = in_columns(&self.cells(Form::Whole)?, [WIDEST_COLUMN; 3]);
         // The main loop of an attention kernel has 700 instructions, and all of them should arrive.
         if !fits(&rows) {
             let cells = self.cells(Form::Short)?;
-            rows = in_columns(&cells, WIDEST_SHORT_COLUMN);
+            rows = in_columns(&cells, WIDEST_SHORT_COLUMNS);
             if !fits(&rows) {
-                rows = in_columns(&cells, 0);
+                rows = in_columns(&cells, [0; 3]);
             }
             if self.shows_ptx && self.analysis.alignment()?.is_some() {
                 heading += " · PTX without its operands, to fit";
@@ -239,20 +240,20 @@ impl<'a, 'w> Excerpt<'a, 'w> {
         if cells.is_empty() {
             return Ok(String::new());
         }
-        Ok(format!("\n{}", fenced(&(in_columns(&cells, WIDEST_COLUMN).join("\n") + "\n"))))
+        Ok(format!("\n{}", fenced(&(in_columns(&cells, [WIDEST_COLUMN; 2]).join("\n") + "\n"))))
     }
 }
 
 /// Rows of cells that line up, but for the longest few and any over `widest`. A column that is empty
 /// throughout takes no room.
-fn in_columns<const N: usize>(rows: &[[Line; N]], widest: usize) -> Vec<String> {
+fn in_columns<const N: usize>(rows: &[[Line; N]], widest: [usize; N]) -> Vec<String> {
     let mut widths = [0; N];
     for (column, width) in widths.iter_mut().enumerate() {
         let mut all: Vec<_> = rows.iter().map(|row| row[column].width()).collect();
         all.retain(|&width| width > 0);
         all.sort_unstable();
         let usual = all.get(all.len().saturating_sub(1 + all.len() / ROWS_FOR_AN_OUTLIER));
-        *width = usual.map_or(0, |&usual| usual.min(widest).max(1));
+        *width = usual.map_or(0, |&usual| usual.min(widest[column]).max(1));
     }
     let mut lines = Vec::new();
     for row in rows {
