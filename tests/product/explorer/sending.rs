@@ -25,7 +25,7 @@ fn shown(part: &[&str]) -> String {
 fn the_main_loop_is_copied_in_two_keys_and_reads_as_show_prints_it() {
     let mut terminal = open(&MANDELBROT);
     terminal
-        .shows("mandelbrot")
+        .shows("aligned")
         .press("Oy")
         .shows("Sent 11 instructions as Markdown")
         .lacks("Selected");

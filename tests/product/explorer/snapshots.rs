@@ -24,7 +24,11 @@ fn open_at(width: u16, words: &str) -> Terminal {
 
 fn kernel(width: u16, name: &str) -> Terminal {
     let mut terminal = open_at(width, &format!("samples --align inferred --arch sm_90 -k {name}"));
-    terminal.shows("aligned: inferred");
+    // How the source pane scrolls depends on its size and its frame, which come with the costs.
+    terminal.shows("aligned: inferred").shows("S costliest lines");
+    if width >= 165 {
+        terminal.shows("▌");
+    }
     terminal
 }
 
@@ -35,7 +39,7 @@ fn panes_and_columns() {
     let mut terminal = kernel(120, "mandelbrot");
     terminal.press("O\r").looks_like("facing", &["main loop, depth 1"]);
     terminal.press("\t").looks_like("facing_ptx", &["SASS in PTX order"]);
-    kernel(200, "dot_product").press("/SHFL\r").looks_like("source", &["warp_sum ", "__shfl"]);
+    kernel(200, "dot_product").press(":0x100\r").looks_like("source", &["warp_sum ", "__shfl"]);
     let mut terminal = kernel(200, "mandelbrot");
     terminal.press("rcep").looks_like("columns", &["The peak", "float2 c", "no spills"]);
 }
