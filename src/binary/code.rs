@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::cubin::Relocation;
 use super::{Cubin, MachineCode, info};
@@ -19,6 +19,13 @@ pub(crate) struct Platform {
     pub(super) flags: [u8; 4],
     /// The name, type, flags and bytes of the sections that describe the whole cubin.
     pub(super) sections: Vec<(&'static str, u32, u64, Vec<u8>)>,
+}
+
+impl Platform {
+    /// A hash of the ELF header's versions and flags.
+    pub(crate) fn header(&self) -> u64 {
+        xxh3_64(&[&self.identity[..], &self.flags].concat())
+    }
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -2,7 +2,6 @@
 
 use object::elf;
 use rustc_hash::FxHashSet;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Code, info};
 
@@ -39,7 +38,7 @@ pub(crate) enum Note {
 }
 
 pub(crate) struct Landmarks {
-    /// A hash of the ELF header's versions and flags.
+    /// See `Platform::header`.
     pub header: u64,
     pub own_symbol: u32,
     pub symbols: Vec<PlacedSymbol>,
@@ -66,7 +65,7 @@ impl Code {
             };
             symbols.push(PlacedSymbol { number, role, kind, start });
         }
-        let header = xxh3_64(&[&self.platform.identity[..], &self.platform.flags].concat());
+        let header = self.platform.header();
         let (own_symbol, notes) = (self.own_symbol, self.read_notes()?);
         Some(Landmarks { header, own_symbol, symbols, notes })
     }

@@ -124,7 +124,8 @@ impl Writer {
     }
 }
 
-/// A cubin of at least one and at most 10,000 functions, which all have one platform.
+/// A cubin of at least one and at most 10,000 functions, which all have one kind of ELF header.
+/// It has the platform of the first.
 pub(crate) fn reduced_cubin(functions: &[&Code]) -> Vec<u8> {
     let platform = &functions[0].platform;
     let mut writer = Writer { body: vec![0; 64], strings: vec![0], headers: vec![[0; 64]; 3] };

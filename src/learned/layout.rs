@@ -118,6 +118,8 @@ impl Field {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Layout {
     pub fields: Vec<Field>,
+    /// It names an address.
+    pub is_relative: bool,
 }
 
 impl Layout {
@@ -164,7 +166,7 @@ impl Layout {
         }
         // The value that stands for the ordinary ones must be one of them.
         fields.retain(|field| field.is_ordinary(field.ordinary));
-        Layout { fields }
+        Layout { fields, is_relative }
     }
 
     /// The word that stands for all that differ from this one only in ordinary operands and in

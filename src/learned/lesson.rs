@@ -1,10 +1,13 @@
 //! What a printer needs to be told, and how it takes in nvdisasm's answers.
 
+use std::ops::Range;
+
 use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::forecast::Smallest;
 use super::layout::{FLIPS, Layout, WITNESSES, opcode_of};
-use super::listing::Feature;
 use super::printer::Gap;
 use super::template::Template;
 use super::{Answer, Printer, Word};
@@ -18,8 +21,10 @@ pub(crate) struct Questions {
     forms: FxHashMap<Word, Word>,
     /// Words of forms that no template fits.
     words: FxHashSet<Word>,
-    /// For each feature that has not been audited, the size and id of its smallest function.
-    audits: FxHashMap<Feature, (usize, usize)>,
+    /// By feature, for those that have not been audited.
+    pub(super) audits: Smallest,
+    /// By likely feature, before the first audit.
+    pub(super) forecast: Smallest,
 }
 
 impl Questions {
@@ -32,11 +37,6 @@ impl Questions {
         }
     }
 
-    pub(super) fn propose_audit(&mut self, feature: Feature, size: usize, id: usize) {
-        let smallest = self.audits.entry(feature).or_insert((size, id));
-        *smallest = (size, id).min(*smallest);
-    }
-
     /// Adds the questions about later functions.
     pub(crate) fn merge(&mut self, later: Questions) {
         for (opcode, word) in later.seeds {
@@ -46,9 +46,12 @@ impl Questions {
             self.forms.entry(form).or_insert(word);
         }
         self.words.extend(later.words);
-        for (feature, (size, id)) in later.audits {
-            self.propose_audit(feature, size, id);
-        }
+        self.audits.merge(later.audits);
+        self.forecast.merge(later.forecast);
+    }
+
+    pub(super) fn wants_layouts(&self) -> bool {
+        !self.seeds.is_empty()
     }
 
     /// About how many words nvdisasm has to print to answer them.
@@ -58,10 +61,12 @@ impl Questions {
 
     /// The ids of the functions whose listings `Printer::audit` wants.
     pub(crate) fn audits(&self) -> Vec<usize> {
-        let mut ids: Vec<_> = self.audits.values().map(|&(_, id)| id).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids
+        self.audits.ids()
+    }
+
+    /// Those that a printer which has had no audit will likely want, once it knows their forms.
+    pub(crate) fn likely_audits(&self) -> Vec<usize> {
+        self.forecast.ids()
     }
 }
 
@@ -93,15 +98,15 @@ impl Printer {
         for ((&opcode, &seed), flips) in questions.seeds.iter().zip(answers.chunks(FLIPS)) {
             self.layouts[opcode] = Some(Layout::from_flips(seed, flips));
         }
-        for (form, range) in trials {
+        let fit = |(form, range): (Word, Range<usize>)| {
+            if range.is_empty() {
+                return (form, None);
+            }
             let fields = &self.layout_of(form).fields;
-            let template = if range.is_empty() {
-                None
-            } else {
-                Template::fit(fields, &probes[range.clone()], &answers[range])
-            };
-            self.forms.insert(form, template);
-        }
+            (form, Template::fit(fields, &probes[range.clone()], &answers[range]))
+        };
+        let templates: Vec<_> = trials.into_par_iter().map(fit).collect();
+        self.forms.extend(templates);
         for (words, answers) in
             probes[first_single..].chunks(2).zip(answers[first_single..].chunks(2))
         {

@@ -8,6 +8,7 @@
 //! 2. A form gets a `Template` once that has printed all the form's witnesses as nvdisasm does.
 //! 3. Labels, symbols and notes are trusted once a whole listing with them has equalled nvdisasm's.
 
+mod forecast;
 mod layout;
 mod lesson;
 mod listing;

@@ -47,9 +47,9 @@ pub(super) fn numbers_in(text: &str) -> Vec<Number> {
 fn number_at(text: &str, span: Range<usize>) -> Option<Number> {
     let name = &text[span.clone()];
     if let Some(digits) = name.strip_prefix("0x") {
-        let magnitude = i64::from_str_radix(digits, 16).ok()?;
+        let magnitude = u64::from_str_radix(digits, 16).ok()? as i64;
         let (value, start) = if text[..span.start].ends_with('-') {
-            (-magnitude, span.start - 1)
+            (magnitude.wrapping_neg(), span.start - 1)
         } else {
             (magnitude, span.start)
         };

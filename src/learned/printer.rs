@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::forecast::likely_features;
 use super::layout::{Field, Layout, OPCODES, opcode_of};
 use super::listing::{Draft, Feature, listing_digest};
 use super::template::Template;
@@ -91,6 +92,15 @@ impl Printer {
             }
         }
         if instructions.len() < count {
+            if self.audited.is_empty() && !questions.wants_layouts() {
+                let is_branch = |&opcode: &usize| {
+                    self.layouts[opcode].as_ref().is_some_and(|layout| layout.is_relative)
+                };
+                let branches = words_of(code).map(opcode_of).filter(is_branch);
+                for feature in likely_features(&landmarks, count, branches) {
+                    questions.forecast.propose(feature, count, id);
+                }
+            }
             return Readiness::NotYet;
         }
         let Some(draft) = Draft::new(instructions, landmarks) else { return Readiness::Never };
@@ -110,7 +120,7 @@ impl Printer {
         }
         function.features.retain(|feature| !self.audited.contains_key(feature));
         for &feature in &function.features {
-            questions.propose_audit(feature, function.instructions, id);
+            questions.audits.propose(feature, function.instructions, id);
         }
         if function.features.is_empty() { Readiness::Ready } else { Readiness::Unaudited(function) }
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::layout::Field;
-use super::numbers::{Kind, numbers_in, push_number};
+use super::numbers::{Kind, numbers_in, push_hex, push_number};
 use super::{Answer, Word};
 
 /// A number that is a constant, plus a field if there is one, plus the address if it is a target.
@@ -13,6 +13,8 @@ struct Hole {
     at: u16,
     field: Option<u8>,
     is_target: bool,
+    /// It is negative, and prints as 64 bits without a sign.
+    is_unsigned: bool,
     constant: i64,
 }
 
@@ -55,7 +57,9 @@ impl Template {
             }
             text.push_str(&first[copied..number.span.start]);
             copied = number.span.end;
-            holes.push(only_explanation(fields, u16::try_from(text.len()).ok()?, &sightings)?);
+            let hole = only_explanation(fields, u16::try_from(text.len()).ok()?, &sightings)?;
+            let has_sign = first[number.span.clone()].starts_with('-');
+            holes.push(Hole { is_unsigned: sightings[0].value < 0 && !has_sign, ..hole });
         }
         text.push_str(&first[copied..]);
         // Only a target at the end is understood by the layout and by the listing's labels.
@@ -104,6 +108,10 @@ impl Template {
             out.push_str(&self.text[copied..hole.at.into()]);
             copied = hole.at.into();
             match hole.field {
+                Some(_) if hole.is_unsigned && !hole.is_target => {
+                    out.push_str("0x");
+                    push_hex(out, hole.value(fields, word, 0) as u64, 1);
+                }
                 Some(field) if !hole.is_target => {
                     push_number(out, fields[usize::from(field)].kind, hole.value(fields, word, 0))
                 }
@@ -131,7 +139,7 @@ fn only_explanation(fields: &[Field], at: u16, sightings: &[Sighting]) -> Option
     }
     let mut explanations = Vec::new();
     for (field, is_target) in candidates {
-        let mut hole = Hole { at, field, is_target, constant: 0 };
+        let mut hole = Hole { at, field, is_target, is_unsigned: false, constant: 0 };
         let Sighting { word, address, value } = sightings[0];
         hole.constant = value.wrapping_sub(hole.value(fields, word, address));
         if sightings.iter().all(|seen| hole.value(fields, seen.word, seen.address) == seen.value) {

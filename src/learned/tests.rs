@@ -24,6 +24,7 @@ fn invented(word: Word, address: i64) -> Option<String> {
     let text = match bits(0, 12) {
         0 if integer == 1 => format!("COPY {a}, {b}"),
         0 if integer == 0x400 => format!("SHIFT {a}, {b}"),
+        0 if bits(80, 1) == 1 => format!("WIDE {a}, {b}, {integer:#x}"),
         0 => format!("TIMES {a}, {b}, {}", signed(integer)),
         1 if integer == 0 => format!("LOAD {a}, [{b}]"),
         1 => format!("LOAD {a}, [{b}+{}]", signed(integer)),

@@ -1,5 +1,6 @@
 //! Keeps a learned printer for each architecture, and has nvdisasm teach it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -8,14 +9,14 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::probe::UnknownArch;
 use super::process::lock;
-use super::{Program, Toolchain};
+use super::{Program, Tool, Toolchain};
 use crate::binary::Code;
 use crate::cancel::Cancel;
 use crate::isa::Arch;
 use crate::learned::{Printer, Questions};
 
 /// Part of a printer's cache key. Raise it with any change to what `learned` stores or confirms.
-const PRINTER_FORMAT: u32 = 3;
+const PRINTER_FORMAT: u32 = 5;
 
 /// A printer, and the nvdisasm from which it has all that it knows.
 pub(crate) struct Pupil {
@@ -56,8 +57,8 @@ impl Toolchain {
         None
     }
 
-    /// Has nvdisasm answer the questions of surveys with this pupil's printer, and print the
-    /// functions that they want audited. After an error, asking again is of no use.
+    /// Has nvdisasm answer the questions of surveys with this pupil's printer on so many cores,
+    /// and print the functions to audit. After an error, asking again is of no use.
     pub(crate) fn teach(
         &self,
         pupil: &Pupil,
@@ -69,22 +70,16 @@ impl Toolchain {
         let Pupil { arch, teacher, key, .. } = *pupil;
         let tool = self.tools(Program::Nvdisasm).get(teacher).context("no nvdisasm")?;
         let mut printer = pupil.printer.clone();
-        let audits: Vec<_> = audits.iter().collect();
-        let list = || -> Result<Vec<String>> {
-            let runs: Vec<_> = audits.chunk_by(|a, b| a.platform == b.platform).collect();
-            let runs = runs.into_par_iter().with_max_len(1);
-            let listings = runs.map(|run| self.disassemble(tool, run, cancel));
-            Ok(listings.collect::<Result<Vec<_>>>()?.concat())
-        };
+        let cores = if audits.is_empty() { cores } else { (cores - 1).max(1) };
         let (learned, listings) = rayon::join(
             || printer.learn(questions, |words| self.probe(tool, arch, words, cores, cancel)),
-            list,
+            || self.listings_to_audit(tool, audits, cancel),
         );
         let taught = match learned {
             Err(error) if error.is::<UnknownArch>() => None,
             Err(error) => return Err(error),
             Ok(()) => {
-                printer.audit(audits.into_iter().zip(listings?));
+                printer.audit(listings.into_iter());
                 Some(printer)
             }
         };
@@ -92,5 +87,23 @@ impl Toolchain {
         let slot = lock(&self.pupils).entry(arch).or_default().clone();
         *lock(&slot) = taught.map(|printer| Arc::new(Pupil { printer, arch, teacher, key }));
         Ok(())
+    }
+
+    /// One run for each kind of ELF header. A run that fails only leaves its functions unaudited.
+    fn listings_to_audit<'a>(
+        &self,
+        tool: &Tool,
+        codes: &'a [Code],
+        cancel: &Cancel,
+    ) -> Vec<(&'a Code, String)> {
+        let mut runs = BTreeMap::<u64, Vec<&Code>>::new();
+        for code in codes {
+            runs.entry(code.platform.header()).or_default().push(code);
+        }
+        let print = |run: Vec<&'a Code>| {
+            let listings = self.disassemble(tool, &run, cancel).unwrap_or_default();
+            run.into_iter().zip(listings)
+        };
+        Vec::from_iter(runs.into_values()).into_par_iter().flat_map_iter(print).collect()
     }
 }

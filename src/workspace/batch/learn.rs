@@ -1,7 +1,6 @@
 //! Teaches the printers what some pairs need, so that few of them have to go to nvdisasm.
 
 use std::collections::hash_map::Entry;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -188,11 +187,14 @@ impl Batch<'_> {
     ) -> Vec<bool> {
         let (toolchain, count) = (self.workspace.loader.toolchain(), classes.len());
         let teach = |class: &Class| {
-            let audits = class.questions.audits().into_iter();
-            let mut audits: Vec<_> =
-                audits.filter_map(|index| self.wanted_code(pairs[index])).collect();
-            audits.sort_by_cached_key(|code| rustc_hash::FxBuildHasher.hash_one(&code.platform));
             let cores = rayon::current_num_threads().div_ceil(count);
+            let mut audits = class.questions.audits();
+            // A wrong guess costs a run, so it is made only for a core that has no other work.
+            if audits.is_empty() && cores > 1 {
+                audits = class.questions.likely_audits();
+            }
+            let audits = audits.into_iter().filter_map(|index| self.wanted_code(pairs[index]));
+            let audits: Vec<_> = audits.collect();
             let taught =
                 toolchain.teach(&class.pupil, &class.questions, &audits, cores, self.cancel);
             progress.advance();

@@ -15,7 +15,8 @@ use crate::workspace::lru::Identity;
 
 impl Loader {
     pub(crate) fn cubin(&self, image: &Arc<Image>) -> Result<Arc<Cubin>> {
-        self.cubins.get(Identity(image.clone()), || Cubin::parse(image.read()?))
+        self.cubins
+            .get_of_size(Identity(image.clone()), image.size(), || Cubin::parse(image.read()?))
     }
 
     pub(super) fn ptx_text(&self, text: &Arc<PtxText>) -> Result<Arc<Vec<u8>>> {
