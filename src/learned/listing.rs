@@ -161,7 +161,12 @@ impl<'a> Draft<'a> {
         Some(Draft { instructions, landmarks, marks, features })
     }
 
-    pub(super) fn print(&self) -> String {
+    /// The feature that its spills have, or would have.
+    pub(super) fn spill_feature(&self) -> Feature {
+        Usage::Spill.feature(self.landmarks.header)
+    }
+
+    pub(super) fn print(&self, marks_spills: bool) -> String {
         /// Few lines are longer.
         const LINE_BYTES: usize = 72;
         let mut out = String::with_capacity(self.marks.len() * LINE_BYTES);
@@ -191,8 +196,10 @@ impl<'a> Draft<'a> {
                 }
                 out.push(')');
             });
-            if let Some(note) = marks.note {
-                push_note(&mut out, &self.landmarks.notes[note as usize].1, &mut labels);
+            if let Some(note) = marks.note.map(|note| &self.landmarks.notes[note as usize].1)
+                && (marks_spills || !matches!(note, Note::Spill))
+            {
+                push_note(&mut out, note, &mut labels);
             }
             out.push('\n');
         }

@@ -1,6 +1,6 @@
 //! All that has been learned from one nvdisasm about one architecture.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::forecast::likely_features;
@@ -20,15 +20,17 @@ pub(crate) struct Printer {
     pub(super) words: FxHashMap<Word, Option<Template>>,
     /// Whether a listing with the feature has equalled nvdisasm's.
     audited: FxHashMap<Feature, bool>,
+    /// The features of spills that nvdisasm does not mark, as 13.2 marks none.
+    unmarked_spills: FxHashSet<Feature>,
     /// A listing has differed although all in it was confirmed, so nothing more is printed.
     is_discredited: bool,
 }
 
 impl Default for Printer {
     fn default() -> Self {
-        let (forms, words, audited) = Default::default();
+        let (forms, words, audited, unmarked_spills) = Default::default();
         let layouts = vec![None; OPCODES];
-        Printer { layouts, forms, words, audited, is_discredited: false }
+        Printer { layouts, forms, words, audited, unmarked_spills, is_discredited: false }
     }
 }
 
@@ -73,7 +75,7 @@ impl Printer {
     pub(crate) fn print(&self, code: &Code) -> Option<String> {
         let draft = self.draft(code)?;
         let is_trusted = |feature| self.audited.get(feature) == Some(&true);
-        if draft.features.iter().all(is_trusted) { Some(draft.print()) } else { None }
+        if draft.features.iter().all(is_trusted) { Some(self.listing(&draft)) } else { None }
     }
 
     /// Adds to `questions` what is missing to print a function. `id` is the caller's name for it.
@@ -130,8 +132,16 @@ impl Printer {
         let mut failures = Vec::new();
         for (code, theirs) in listings {
             let Some(draft) = self.draft(code) else { continue };
-            if listing_digest(&draft.print()) == listing_digest(&theirs) {
-                for feature in draft.features {
+            let (theirs, spills) = (listing_digest(&theirs), draft.spill_feature());
+            let is_first_spill =
+                draft.features.contains(&spills) && !self.audited.contains_key(&spills);
+            let is_unmarked = is_first_spill && listing_digest(&draft.print(false)) == theirs;
+            if is_unmarked || listing_digest(&self.listing(&draft)) == theirs {
+                let features = draft.features;
+                if is_unmarked {
+                    self.unmarked_spills.insert(spills);
+                }
+                for feature in features {
                     self.audited.entry(feature).or_insert(true);
                 }
             } else {
@@ -147,6 +157,10 @@ impl Printer {
 
     pub(crate) fn is_blank(&self) -> bool {
         self.layouts.iter().all(Option::is_none)
+    }
+
+    fn listing(&self, draft: &Draft) -> String {
+        draft.print(!self.unmarked_spills.contains(&draft.spill_feature()))
     }
 
     fn draft(&self, code: &Code) -> Option<Draft<'_>> {

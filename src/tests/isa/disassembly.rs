@@ -90,6 +90,33 @@ fn symbols_that_only_name_a_place_stand_where_nvdisasm_puts_them() {
     assert!(comparison.equal > 0 && comparison.left_to_nvdisasm == 0, "{comparison:?}");
 }
 
+/// The comparison runs in a process of its own, since it finds nvdisasm on `PATH`.
+#[test]
+#[cfg(unix)]
+#[ignore = "needs NVIDIA's tools"]
+fn as_much_is_learned_from_an_nvdisasm_that_marks_no_spills() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let (cubin, wrapper) = (folder.path().join("k.cubin"), folder.path().join("nvdisasm"));
+    let mut nvcc = Command::new("nvcc");
+    nvcc.args(["-cubin", "-arch=sm_90"]).arg(project("tests/fixtures/review/twins.cu"));
+    assert!(nvcc.arg("-o").arg(&cubin).status().unwrap().success());
+    let listing = Command::new("nvdisasm").arg("-c").arg(&cubin).output().unwrap().stdout;
+    assert!(String::from_utf8(listing).unwrap().contains("SpillRefill"));
+
+    let real = which::which("nvdisasm").unwrap();
+    let unmark = r#"sed 's/ *(\*"SpillRefill"\*);/ ;/'"#;
+    let script = format!("#!/bin/bash\nset -o pipefail\n'{}' \"$@\" | {unmark}", real.display());
+    std::fs::write(&wrapper, script).unwrap();
+    std::fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
+    let mut test = Command::new(std::env::current_exe().unwrap());
+    test.args(["any_binary_is_printed", "--ignored", "--nocapture"]);
+    let output = test.env("PATH", path).env("SASSLENS_COMPARE", &cubin).output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(said.contains(&format!("{:?}", compared(&cubin))), "{said}");
+}
+
 /// `SASSLENS_COMPARE` names a binary or a folder of them.
 #[test]
 #[ignore = "needs NVIDIA's tools"]
