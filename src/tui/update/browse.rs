@@ -25,7 +25,11 @@ impl App {
             return Err(Refusal::NotYet);
         }
         let was_introducing = self.introduces;
-        self.introduces &= only_looks(action);
+        if was_introducing && !only_looks(action) {
+            // The outline grows as jobs end, so a jump must not scroll by the room that it left.
+            self.introduces = false;
+            self.arrange();
+        }
         match action {
             Outline => self.outline_at_main_loop()?,
             Graph => self.outline_at_cursor()?,

@@ -3,6 +3,9 @@
 use super::*;
 use crate::snapshots::assert_snapshot;
 
+/// The last row of the opening outline. It comes with the costs, after all that they sum up.
+const ARGUMENTS: &str = "arguments  0 ";
+
 impl Terminal {
     /// Compares the screen with a snapshot, once it has the parts that jobs add and has come to rest.
     #[track_caller]
@@ -24,17 +27,17 @@ fn open_at(width: u16, words: &str) -> Terminal {
 
 fn kernel(width: u16, name: &str) -> Terminal {
     let mut terminal = open_at(width, &format!("samples --align inferred --arch sm_90 -k {name}"));
-    // How the source pane scrolls depends on its size and its frame, which come with the costs.
-    terminal.shows("aligned: inferred").shows("S costliest lines");
+    // The source pane scrolls by its size and its frame, which come with the costs.
+    terminal.shows("aligned: inferred");
     if width >= 165 {
-        terminal.shows("▌");
+        terminal.shows(ARGUMENTS).shows("Source  ");
     }
     terminal
 }
 
 #[test]
 fn panes_and_columns() {
-    kernel(80, "mandelbrot").looks_like("first", &["no spills", "basics.cu:13", "arguments"]);
+    kernel(80, "mandelbrot").looks_like("first", &["no spills", "basics.cu:13", ARGUMENTS]);
     kernel(64, "mandelbrot").press(":0x100\r").looks_like("stacked", &["▸│  0100"]);
     let mut terminal = kernel(120, "mandelbrot");
     terminal.press("O\r").looks_like("facing", &["main loop, depth 1"]);
@@ -42,6 +45,15 @@ fn panes_and_columns() {
     kernel(200, "dot_product").press(":0x100\r").looks_like("source", &["warp_sum ", "__shfl"]);
     let mut terminal = kernel(200, "mandelbrot");
     terminal.press("rcep").looks_like("columns", &["The peak", "float2 c", "no spills"]);
+}
+
+#[test]
+fn a_jump_scrolls_alike_with_and_without_the_opening_outline() {
+    let mut with_outline = kernel(120, "mandelbrot");
+    with_outline.shows(ARGUMENTS).press("p").shows("The peak");
+    let mut without_outline = kernel(120, "mandelbrot");
+    without_outline.shows(ARGUMENTS).press(BACK).lacks(ARGUMENTS).press("p").shows("The peak");
+    assert_eq!(with_outline.find("FADD R11"), without_outline.find("FADD R11"));
 }
 
 #[test]
