@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Outcome;
 use super::map::json::JsonRows;
@@ -11,11 +11,11 @@ use super::map::text::{Extras, Standing, TextRows};
 use super::names::Names;
 use super::options::{Format, Inputs, Linking};
 use super::session::{self, Session};
-use crate::catalog::{FileLine, Location, Name, Pair, nearest_names};
+use crate::catalog::{FileLine, Location, Pair, nearest_names};
 use crate::config::Config;
 use crate::render::{Line, Role};
 use crate::workspace::Effort;
-use crate::workspace::analysis::Analysis;
+use crate::workspace::analysis::{Analysis, Wanted, pairs_named};
 
 /// Up to this many instructions are disassembled to look for a subroutine by its name.
 const SUBROUTINE_SEARCH: u64 = 200_000;
@@ -94,15 +94,6 @@ fn with_context(found: &[usize], context: usize, padding_start: usize) -> Vec<us
     shown
 }
 
-/// What to look for in one function.
-#[derive(Clone, Copy)]
-enum Wanted<'a> {
-    Offset(u64),
-    /// An offset from the start of a device function that ptxas has put inside its caller.
-    InSubroutine(&'a Name, u64),
-    Line(&'a FileLine),
-}
-
 struct Search<'a> {
     session: &'a Session,
     location: &'a Location,
@@ -111,15 +102,8 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     /// The pairs that have the location's name, or all if it has none.
     fn named(&self, pairs: &[Pair]) -> Vec<Pair> {
-        let catalog = &self.session.catalog;
         let Some(name) = &self.location.function else { return pairs.to_vec() };
-        let symbols = FxHashSet::from_iter(name.best_of(catalog.symbols()));
-        let is_named = |id| symbols.contains(&*catalog.entry(id).name);
-        pairs
-            .iter()
-            .copied()
-            .filter(|it| is_named(it.main()) || it.ptx.is_some_and(is_named))
-            .collect()
+        pairs_named(&self.session.catalog, name, pairs).unwrap_or_default()
     }
 
     /// The functions that can hold the location, by what the catalogue knows.
@@ -208,13 +192,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let analyst = session.analyst(Effort::Exact);
     let work = |pair| {
         let analysis = analyst.analysis(pair);
-        let found = match wanted[&pair] {
-            Wanted::Offset(offset) => Vec::from_iter(analysis.function()?.at_offset(offset)),
-            Wanted::InSubroutine(name, offset) => {
-                analysis.instructions_in_subroutine(name, offset)?
-            }
-            Wanted::Line(line) => analysis.instructions_from(line)?,
-        };
+        let found = analysis.instructions_at(wanted[&pair])?;
         let mut text = Vec::new();
         if !found.is_empty() {
             args.write(&session, &analysis, (wanted[&pair], &found), &names, &mut text)?;

@@ -198,7 +198,6 @@ fn power_of_two(exponent: i32) -> f64 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -223,7 +222,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::tests::seeded(256))]
 
         #[test]
         fn rounding_to_a_float_is_rusts_and_directed_rounding_brackets_it(fraction in -2f64..2.0, power in -160..140) {

@@ -1,7 +1,6 @@
 //! The scan and the parser on whole, pasted and damaged PTX.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::isa::{Function, OperandKind, RowKind, Target};
@@ -140,7 +139,7 @@ const PIECES: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::tests::seeded(2000))]
 
     #[test]
     fn any_text_parses_with_spans_in_bounds(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..60)) {

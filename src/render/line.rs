@@ -241,10 +241,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::tests::seeded(256))]
 
         #[test]
         fn any_text_is_harmless_and_fits(

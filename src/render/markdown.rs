@@ -296,12 +296,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            cases: 2000,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::tests::seeded(2000))]
 
         #[test]
         fn any_text_stays_text(text in "[a`|\\\\<>*_@#$~:&;!()\\[\\] \n]{1,16}") {

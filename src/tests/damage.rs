@@ -1,7 +1,6 @@
 //! No damage to a binary makes its readers panic.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::files::{fixture, project};
 use crate::binary::{self, Blob, Cubin, ImageKind};
@@ -20,7 +19,9 @@ fn read_everything(bytes: &[u8]) -> usize {
         for function in cubin.functions() {
             let Ok(code) = cubin.code(function.index) else { continue };
             let lines = cubin.lines(function.index);
-            (0..64).for_each(|n| _ = (lines.ptx_line(n * 16), lines.sources(n * 16).count()));
+            for offset in (0..1024).step_by(16) {
+                _ = (lines.ptx_line(offset), lines.sources(offset).count());
+            }
             _ = (cubin.parameters(function.index), cubin.machine_code(function.index));
             assert!(Cubin::parse(binary::reduced_cubin(&[&code])).is_ok());
             count += 1;
@@ -30,12 +31,7 @@ fn read_everything(bytes: &[u8]) -> usize {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 600,
-        rng_seed: RngSeed::Fixed(4),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::tests::seeded(600))]
 
     #[test]
     fn no_damage_causes_a_panic(
@@ -46,7 +42,7 @@ proptest! {
         let mut bytes = std::fs::read(path).unwrap();
         for (at, length, value) in &edits {
             let at = at.index(bytes.len());
-            bytes[at..].iter_mut().take(*length).for_each(|byte| *byte = *value);
+            for byte in bytes[at..].iter_mut().take(*length) { *byte = *value; }
         }
         let functions = read_everything(&bytes);
         prop_assert!(functions >= 2 || !edits.is_empty());

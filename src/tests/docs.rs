@@ -97,6 +97,10 @@ fn imports_run_one_way_as_the_architecture_page_says() {
         let top = file.strip_prefix(project("src")).unwrap().iter().next().unwrap();
         let own = rank(top.to_str().unwrap().trim_end_matches(".rs"));
         for module in imported_modules(&code) {
+            // Only test code can import `tests`, as the product is compiled without it.
+            if module == "tests" {
+                continue;
+            }
             assert!(rank(module).is_some() && rank(module) <= own, "{file:?} imports {module}");
         }
     }

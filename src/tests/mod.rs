@@ -40,7 +40,7 @@ fn functions(text: &str) -> Vec<Arc<Function>> {
         .collect()
 }
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(7),

@@ -59,8 +59,7 @@ fn profiles(bytes: &[u8], sass: &Function, flow: &Flow) -> Vec<Profile> {
 }
 
 fn runner(seed: u64) -> TestRunner {
-    let rng_seed = RngSeed::Fixed(seed);
-    TestRunner::new(ProptestConfig { rng_seed, failure_persistence: None, ..Default::default() })
+    TestRunner::new(ProptestConfig { rng_seed: RngSeed::Fixed(seed), ..super::seeded(256) })
 }
 
 #[test]

@@ -15,7 +15,9 @@ enum Formula {
 /// For each table, its shortest formula in terms of other tables.
 static SHORTEST: LazyLock<[Option<Formula>; 256]> = LazyLock::new(|| {
     let mut found = [None; 256];
-    (0..3).for_each(|input| found[usize::from(INPUTS[input])] = Some(Formula::Input(input)));
+    for (input, table) in INPUTS.into_iter().enumerate() {
+        found[usize::from(table)] = Some(Formula::Input(input));
+    }
     // An operator costs 2 and a negation 1; `by_cost[n]` has the tables that cost n.
     let mut by_cost = vec![INPUTS.to_vec()];
     while found.iter().any(Option::is_none) {

@@ -101,6 +101,7 @@ impl Group {
     }
 }
 
+/// Unlike `Function::at_offset`, a miss costs no scan of the code: a table may have many strays.
 pub(super) fn at_offset(sass: &Function, offset: u64) -> Option<usize> {
     let offset = Some(u32::try_from(offset).ok()?);
     sass.instructions.binary_search_by_key(&offset, |each| each.offset).ok()

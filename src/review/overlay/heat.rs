@@ -32,12 +32,13 @@ impl Column {
         let words: Vec<_> = lower.split(|letter: char| !letter.is_alphanumeric()).collect();
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
         let starts_as_mean = ["avg", "average", "mean"].iter().any(|word| lower.starts_with(word));
-        let is_a_property = ["access size", "live registers", "n-way", "_nway", "_type"];
+        let properties = ["access size", "live registers", "n-way", "_nway", "_type"];
+        let is_property = properties.iter().any(|word| lower.contains(word));
         let combination = if starts_as_mean || has(&["avg", "average", "mean", "ratio", "rate"]) {
             Combination::Mean
         } else if has(&["min", "minimum"]) {
             Combination::Least
-        } else if has(&["max", "maximum"]) || is_a_property.iter().any(|it| lower.contains(it)) {
+        } else if has(&["max", "maximum"]) || is_property {
             Combination::Greatest
         } else {
             Combination::Sum
@@ -55,15 +56,15 @@ struct Tally {
     greatest: f64,
 }
 
-/// For each column, the values that were measured.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Tallies(Vec<Option<Tally>>);
-
 impl Tally {
     fn of(value: f64) -> Self {
         Tally { sum: value, count: 1, least: value, greatest: value }
     }
 }
+
+/// For each column, the values that were measured.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tallies(Vec<Option<Tally>>);
 
 impl Tallies {
     pub(super) fn of(values: Vec<Option<f64>>) -> Self {
@@ -128,9 +129,14 @@ impl Values {
 
     /// The instructions with a value other than zero, the largest first.
     pub(crate) fn hottest(&self, column: usize) -> Vec<(usize, f64)> {
-        let valued =
-            self.tallies.keys().filter_map(|index| Some((*index, self.get(*index, column)?)));
-        let mut hottest: Vec<_> = valued.filter(|(_, value)| *value != 0.0).collect();
+        let mut hottest = Vec::new();
+        for &instruction in self.tallies.keys() {
+            if let Some(value) = self.get(instruction, column)
+                && value != 0.0
+            {
+                hottest.push((instruction, value));
+            }
+        }
         hottest.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         hottest
     }

@@ -78,10 +78,11 @@ impl Inputs<'_> {
 
 /// The index of a column, which is added if it is new.
 fn column_named(columns: &mut Vec<Column>, name: &str) -> usize {
-    columns.iter().position(|known| known.name == name).unwrap_or_else(|| {
-        columns.push(Column::named(name));
-        columns.len() - 1
-    })
+    if let Some(index) = columns.iter().position(|known| known.name == name) {
+        return index;
+    }
+    columns.push(Column::named(name));
+    columns.len() - 1
 }
 
 /// The indexes of a section's columns. Two of one name stay apart, and apart from the count.
@@ -112,8 +113,10 @@ impl Overlay {
         if !table.has_header {
             column_named(columns, ROWS);
         }
-        let sections = table.sections.iter();
-        let indexes: Vec<_> = sections.map(|it| section_columns(columns, &it.columns)).collect();
+        let mut indexes = Vec::new();
+        for section in &table.sections {
+            indexes.push(section_columns(columns, &section.columns));
+        }
         let counter = column_named(columns, ROWS);
         let mut file = File { name: table.file, rows: 0, strays: 0 };
         let mut groups = FxHashMap::default();

@@ -25,10 +25,10 @@ impl Cell {
             return Cell::Missing;
         }
         let text = text.trim_start_matches('\'').trim_end_matches('%').trim_end();
-        let whole = text
-            .parse::<i64>()
-            .ok()
-            .or_else(|| i64::from_str_radix(text.strip_prefix("0x")?, 16).ok());
+        let whole = match text.strip_prefix("0x") {
+            Some(digits) => i64::from_str_radix(digits, 16).ok(),
+            None => text.parse().ok(),
+        };
         let (point, comma) = match whole {
             Some(whole) => (Some(whole as f64), Some(whole as f64)),
             None => (reading(text, '.', ','), reading(text, ',', '.')),
@@ -45,6 +45,7 @@ impl Cell {
     }
 }
 
+/// The value of a number, if it can have been written with these marks.
 fn reading(text: &str, decimal: char, grouping: char) -> Option<f64> {
     let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
     let groups: Vec<_> = whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
@@ -76,11 +77,13 @@ pub(super) fn position(text: &str, is_hexadecimal: bool) -> Option<u64> {
         None => {
             let Cell::Number { point, comma } = Cell::read(text) else { return None };
             // Of `1,040` as 1040 and as 1.04, only one is whole; of `1.000`, the larger is meant.
-            let whole = [point, comma]
-                .into_iter()
-                .flatten()
-                .filter(|each| each.fract() == 0.0 && *each >= 0.0);
-            whole.map(|each| each as u64).max()
+            let mut largest = None;
+            for value in [point, comma].into_iter().flatten() {
+                if value.fract() == 0.0 && value >= 0.0 {
+                    largest = largest.max(Some(value as u64));
+                }
+            }
+            largest
         }
     }
 }

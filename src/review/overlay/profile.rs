@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::causes::{CAUSED, causes, divide};
 use super::stall::LARGEST_COUNT;
-use super::{Heat, Metric, Samples, Stall};
+use super::{Heat, Metric, Samples, Stall, Values};
 use crate::catalog::Entry;
 use crate::flow::Flow;
 use crate::isa::Function;
@@ -77,41 +77,77 @@ pub(crate) struct Profile {
     pub samples: Samples,
 }
 
+/// The columns of a `Heat` that a profile is made of.
+struct ProfileColumns {
+    samples: Option<usize>,
+    executed: Option<usize>,
+    stalls: Vec<(Stall, usize)>,
+    traffic: Vec<TrafficColumns>,
+}
+
+/// The transactions in one state space, and the fewest that would have done.
+struct TrafficColumns {
+    space: &'static str,
+    unit: &'static str,
+    real: usize,
+    ideal: usize,
+}
+
+impl ProfileColumns {
+    fn of(heat: &Heat) -> Self {
+        let mut stalls = Vec::new();
+        for stall in Stall::all() {
+            if let Some(column) = heat.column_of(Metric::Stalled(stall)) {
+                stalls.push((stall, column));
+            }
+        }
+        let mut traffic = Vec::new();
+        for (space, metric, ideal) in [
+            ("shared", Metric::Wavefronts, Metric::IdealWavefronts),
+            ("global", Metric::Sectors, Metric::IdealSectors),
+        ] {
+            if let (Some(real), Some(ideal)) = (heat.column_of(metric), heat.column_of(ideal)) {
+                traffic.push(TrafficColumns { space, unit: metric.unit(), real, ideal });
+            }
+        }
+        let samples = heat.column_of(Metric::Samples);
+        ProfileColumns { samples, executed: heat.column_of(Metric::Executed), stalls, traffic }
+    }
+
+    /// What was measured at an instruction. No wait is charged to its cause yet.
+    fn read(&self, values: &Values, index: usize) -> InstructionProfile {
+        let value = |column: Option<usize>| values.get(index, column?);
+        let count = |column| Some(value(column)?.min(LARGEST_COUNT) as u64);
+        let mut own = InstructionProfile { executed: count(self.executed), ..Default::default() };
+        for &(stall, column) in &self.stalls {
+            own.sampled.set(stall, count(Some(column)).unwrap_or(0));
+        }
+        let unexplained = count(self.samples).unwrap_or(0).saturating_sub(own.sampled.total());
+        own.sampled.set(Stall::UNKNOWN, unexplained);
+        own.charged = own.sampled;
+        for &TrafficColumns { space, unit, real, ideal } in &self.traffic {
+            if let Some(requests @ 1.0..) = value(self.executed)
+                && let Some(real @ 1.0..) = values.get(index, real)
+                && let Some(ideal @ 1.0..) = values.get(index, ideal)
+            {
+                let (transactions, ideal) = (real / requests, ideal / requests);
+                own.traffic.push(Traffic { space, unit, transactions, ideal });
+            }
+        }
+        own
+    }
+}
+
 impl Profile {
     /// `None` unless the measurements are a profiler's.
     pub(crate) fn of(heat: &Heat, sass: &Function, flow: &Flow) -> Option<Profile> {
-        let column = |metric| heat.column_of(metric);
-        let stalls: Vec<_> =
-            Stall::all().filter_map(|it| Some((it, column(Metric::Stalled(it))?))).collect();
-        let (samples, executed) = (column(Metric::Samples), column(Metric::Executed));
-        if samples.or(executed).is_none() || heat.sass.tallies.is_empty() {
+        let columns = ProfileColumns::of(heat);
+        if columns.samples.or(columns.executed).is_none() || heat.sass.tallies.is_empty() {
             return None;
         }
-        let spaces = [
-            ("shared", Metric::Wavefronts, Metric::IdealWavefronts),
-            ("global", Metric::Sectors, Metric::IdealSectors),
-        ];
-        let spaces =
-            spaces.map(|(space, real, ideal)| (space, real.unit(), column(real), column(ideal)));
         let mut profile = Profile::default();
         for index in 0..sass.instructions.len() {
-            let value = |column: Option<usize>| heat.sass.get(index, column?);
-            let count = |column| Some(value(column)?.min(LARGEST_COUNT) as u64);
-            let mut own = InstructionProfile { executed: count(executed), ..Default::default() };
-            for &(stall, column) in &stalls {
-                own.sampled.set(stall, count(Some(column)).unwrap_or(0));
-            }
-            let unexplained = count(samples).unwrap_or(0).saturating_sub(own.sampled.total());
-            own.sampled.set(Stall::UNKNOWN, unexplained);
-            for (space, unit, real, ideal) in spaces {
-                if let Some(requests @ 1.0..) = value(executed)
-                    && let (Some(real @ 1.0..), Some(ideal @ 1.0..)) = (value(real), value(ideal))
-                {
-                    let (transactions, ideal) = (real / requests, ideal / requests);
-                    own.traffic.push(Traffic { space, unit, transactions, ideal });
-                }
-            }
-            own.charged = own.sampled;
+            let own = columns.read(&heat.sass, index);
             profile.samples.add(&own.sampled);
             profile.instructions.push(own);
         }

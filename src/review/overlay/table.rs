@@ -183,17 +183,22 @@ impl Sheet {
     }
 
     fn positions(&self, launch_starts: &[u64]) -> Vec<Option<Position>> {
+        let mut positions = Vec::with_capacity(self.records.len());
         if self.keys.is_profile() {
-            let offset = |&(launch, address): &(usize, u64)| address - launch_starts[launch];
-            return self.addresses.iter().map(|it| Some(Position::Offset(offset(it)))).collect();
+            for &(launch, address) in &self.addresses {
+                positions.push(Some(Position::Offset(address - launch_starts[launch])));
+            }
+            return positions;
         }
         let Keys { offset, ptx_line, .. } = self.keys;
         let is_hexadecimal = self.records.iter().any(|it| is_bare_hexadecimal(cell(it, offset)));
-        let position_of = |record| match position(cell(record, offset), is_hexadecimal) {
-            Some(offset) => Some(Position::Offset(offset)),
-            None => position(cell(record, ptx_line), false).map(Position::PtxLine),
-        };
-        self.records.iter().map(position_of).collect()
+        for record in &self.records {
+            positions.push(match position(cell(record, offset), is_hexadecimal) {
+                Some(offset) => Some(Position::Offset(offset)),
+                None => position(cell(record, ptx_line), false).map(Position::PtxLine),
+            });
+        }
+        positions
     }
 
     /// Rows that have no position, such as a total or a footnote, are not read.
@@ -227,27 +232,36 @@ impl Sheet {
         Ok(columns)
     }
 
-    /// The mark with which every number of the sheet can be read.
-    fn decimal_mark(&self, columns: &[NumericColumn]) -> Result<DecimalMark> {
-        let first_where = |holds: fn(Option<f64>, Option<f64>) -> bool| {
-            for column in columns {
-                for (record, cell) in self.records.iter().zip(&column.cells) {
-                    if let Cell::Number { point, comma } = *cell
-                        && holds(point, comma)
-                    {
-                        return Some((record, column.index));
-                    }
+    /// The record and column of the first number whose readings, with a decimal point and with a
+    /// decimal comma, pass a test.
+    fn first_number(
+        &self,
+        columns: &[NumericColumn],
+        test: fn(Option<f64>, Option<f64>) -> bool,
+    ) -> Option<(&StringRecord, usize)> {
+        for column in columns {
+            for (record, cell) in self.records.iter().zip(&column.cells) {
+                if let Cell::Number { point, comma } = *cell
+                    && test(point, comma)
+                {
+                    return Some((record, column.index));
                 }
             }
-            None
-        };
-        let needs_comma = first_where(|point, _| point.is_none());
-        let needs_point = first_where(|_, comma| comma.is_none());
+        }
+        None
+    }
+
+    /// The mark with which every number of the sheet can be read.
+    fn decimal_mark(&self, columns: &[NumericColumn]) -> Result<DecimalMark> {
+        let needs_comma = self.first_number(columns, |point, _| point.is_none());
+        let needs_point = self.first_number(columns, |_, comma| comma.is_none());
         let doubtful = match (needs_comma, needs_point) {
             (None, Some(_)) => None,
             (Some(_), None) => return Ok(DecimalMark::Comma),
             // Semicolons are the habit of the places that write decimal commas.
-            (None, None) if self.delimiter == b';' => first_where(|point, comma| point != comma),
+            (None, None) if self.delimiter == b';' => {
+                self.first_number(columns, |point, comma| point != comma)
+            }
             _ => needs_comma,
         };
         let Some((record, column)) = doubtful else { return Ok(DecimalMark::Point) };

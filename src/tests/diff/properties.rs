@@ -101,12 +101,7 @@ const CHANGES: [(&str, &str); 14] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::tests::seeded(64))]
 
     #[test]
     fn a_consistent_renaming_gives_registers(

@@ -12,9 +12,7 @@ fn any_run_of_real_code_that_is_left_out_is_noticed() {
     for function in &all {
         assert_eq!(Review::of(function.clone()).gap(), None, "{}", function.name);
     }
-    let config =
-        ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() };
-    proptest!(config, |(which: prop::sample::Index, from: prop::sample::Index, count in 1..400usize)| {
+    proptest!(crate::tests::seeded(256), |(which: prop::sample::Index, from: prop::sample::Index, count in 1..400usize)| {
         let whole = which.get(&all);
         let from = from.index(whole.padding_start());
         let mut text = String::new();

@@ -178,12 +178,7 @@ fn an_outer_loop_counts_its_inner_one() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::tests::seeded(64))]
 
     #[test]
     fn scrambled_code_is_reviewed_without_a_panic(

@@ -1,27 +1,23 @@
 //! Finds the place that the explorer is asked to start at.
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 
 use super::Reporter;
-use crate::catalog::{Location, Pair};
+use crate::catalog::Location;
 use crate::render::InstructionRef;
 use crate::tui::state::{Index, Place, RowRef, Side, Subject, Subjects};
-use crate::workspace::analysis::{Analysis, Analyst, Rebuild};
+use crate::workspace::analysis::{Analysis, Analyst, Rebuild, Wanted, pairs_named};
 
 /// Sends the first place that a location names, if there is one.
 pub(crate) fn first(index: &Index, location: &Location, reporter: &Reporter<Place>) {
     let Subjects::Pairs(build, pairs) = &index.subjects else { return };
     let catalog = &build.catalog;
     let mut candidates = pairs.to_vec();
-    let mut is_subroutine = false;
+    let mut subroutine = None;
     if let Some(name) = &location.function {
-        let symbols = FxHashSet::from_iter(name.best_of(catalog.symbols()));
-        let is_named = |id| symbols.contains(&*catalog.entry(id).name);
-        is_subroutine = symbols.is_empty();
-        if !is_subroutine {
-            candidates
-                .retain(|pair: &Pair| is_named(pair.main()) || pair.ptx.is_some_and(is_named));
+        match pairs_named(catalog, name, pairs) {
+            Some(named) => candidates = named,
+            None => subroutine = Some(name),
         }
     }
     let analyst = Analyst::new(&build.workspace, catalog, Rebuild::NEVER, &reporter.cancel);
@@ -29,28 +25,23 @@ pub(crate) fn first(index: &Index, location: &Location, reporter: &Reporter<Plac
         if reporter.cancel.is_cancelled() {
             return;
         }
-        let (analysis, offset) = (analyst.analysis(pair), location.offset_in(catalog, pair.main()));
-        if let Ok(Some(at)) = instruction(&analysis, location, offset, is_subroutine) {
+        let wanted = match (location.offset_in(catalog, pair.main()), subroutine, &location.line) {
+            (Some(offset), Some(name), _) => Wanted::InSubroutine(name, offset),
+            (Some(offset), None, _) => Wanted::Offset(offset),
+            (None, _, Some(line)) => Wanted::Line(line),
+            (None, _, None) => continue,
+        };
+        let analysis = analyst.analysis(pair);
+        if let Ok(Some(at)) = instruction(&analysis, wanted) {
             let side = Side::of(analysis.entry().language);
             return reporter.send(Place::new(Subject::Pair(pair), side, RowRef::Instruction(at)));
         }
     }
 }
 
-fn instruction(
-    analysis: &Analysis,
-    location: &Location,
-    offset: Option<u64>,
-    is_subroutine: bool,
-) -> Result<Option<InstructionRef>> {
-    let found = match (offset, &location.function, &location.line) {
-        (Some(offset), Some(name), _) if is_subroutine => {
-            analysis.instructions_in_subroutine(name, offset)?
-        }
-        (Some(offset), ..) => Vec::from_iter(analysis.function()?.at_offset(offset)),
-        (None, _, Some(line)) => analysis.instructions_from(line)?,
-        (None, _, None) => Vec::new(),
-    };
+/// Of several instructions, the one at the bulk of their work.
+fn instruction(analysis: &Analysis, wanted: Wanted) -> Result<Option<InstructionRef>> {
+    let found = analysis.instructions_at(wanted)?;
     if found.len() < 2 {
         return Ok(found.first().copied().map(InstructionRef::main));
     }

@@ -5,12 +5,13 @@ use crate::tui::state::{App, MenuRow, Mode, Pane, Side, View};
 
 /// A function that opens with more regions than this shows only the first.
 const MOST_INTRODUCED: usize = 200;
-/// And of the code around its inner loops, only what is more than one such part of it.
+/// The opening outline leaves out code around inner loops that is less than one such part of all.
 const PARTS_OF_A_FUNCTION: usize = 6;
 
 /// The outline that a function opens with is not `is_in_full`: the header has the occupancy.
 pub(crate) fn rows(view: &View, side: Side, is_in_full: bool) -> Vec<MenuRow> {
-    let (Some(pane), mut rows) = (view.pane(side), Vec::new()) else { return Vec::new() };
+    let Some(pane) = view.pane(side) else { return Vec::new() };
+    let mut rows = Vec::new();
     let large = pane.listing().main().instructions.len() / PARTS_OF_A_FUNCTION;
     for (index, region) in pane.regions().iter().flat_map(|it| &it.all).enumerate() {
         let is_detail = region.is_filling() && region.depth > 0 && region.instructions < large;
@@ -23,10 +24,8 @@ pub(crate) fn rows(view: &View, side: Side, is_in_full: bool) -> Vec<MenuRow> {
     };
     let mut arguments = Line::default();
     for (number, name) in view.digest.get().iter().flat_map(|digest| digest.arguments.known()) {
-        arguments.push(
-            Role::Faint,
-            &format!("{}{number} ", if arguments.is_empty() { "" } else { "  " }),
-        );
+        let gap = if arguments.is_empty() { "" } else { "  " };
+        arguments.push(Role::Faint, &format!("{gap}{number} "));
         arguments.push(Role::Plain, name);
     }
     if !arguments.is_empty() {
@@ -50,7 +49,8 @@ pub(crate) fn row_of(rows: &[MenuRow], region: Option<usize>) -> usize {
 
 /// The rows that stand under a function when it opens. One without loops or roles needs none.
 pub(crate) fn introduction(app: &App) -> Vec<MenuRow> {
-    if let (true, Mode::Browse, Some(view)) = (app.introduces, &app.mode, &app.view)
+    if app.introduces
+        && let (Mode::Browse, Some(view)) = (&app.mode, &app.view)
         && let Some(regions) = view.pane(view.main_side()).and_then(Pane::regions)
         && regions.all.iter().filter(|region| region.is_notable()).nth(1).is_some()
     {

@@ -99,8 +99,12 @@ impl View {
     /// Scrolls away the blank rows that every pane starts with.
     fn scroll_past_blank_rows(&mut self) {
         let mut blank = isize::MAX;
-        for side in Side::BOTH.into_iter().filter(|&side| !self.follows(side)) {
-            blank = self.pane(side).map_or(blank, |pane| blank.min(-pane.viewport.top));
+        for side in Side::BOTH {
+            if let Some(pane) = self.pane(side)
+                && !self.follows(side)
+            {
+                blank = blank.min(-pane.viewport.top);
+            }
         }
         for pane in self.panes.iter_mut().flatten() {
             pane.viewport.top += blank.max(0);

@@ -21,7 +21,9 @@ impl App {
             let mut is_changed = view.in_source && !needs.source;
             view.in_source &= needs.source;
             for (pane, area) in view.panes.iter_mut().zip(self.areas.panes) {
-                is_changed |= pane.as_mut().is_some_and(|pane| pane.viewport.resize(height(area)));
+                if let Some(pane) = pane {
+                    is_changed |= pane.viewport.resize(height(area));
+                }
             }
             let source = &mut view.source.viewport;
             let was_hidden = source.height == 0;

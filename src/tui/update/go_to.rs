@@ -6,7 +6,7 @@ use super::Outcome;
 use crate::catalog::{EntryId, FileLine, Location, Name, Origin};
 use crate::isa::{Function, Language, RowKind};
 use crate::render::InstructionRef;
-use crate::tui::state::{App, Place, RowRef, Side, View};
+use crate::tui::state::{App, Pane, Place, RowRef, Side, View};
 
 /// Whether an offset is within a function's code; instructions are at most 16 bytes long.
 fn holds(function: &Function, offset: u64) -> bool {
@@ -15,7 +15,7 @@ fn holds(function: &Function, offset: u64) -> bool {
 }
 
 /// The active side first.
-fn sides(view: &View) -> impl Iterator<Item = (Side, &crate::tui::state::Pane)> {
+fn sides(view: &View) -> impl Iterator<Item = (Side, &Pane)> {
     [view.side, view.side.other()].into_iter().filter_map(|side| Some((side, view.pane(side)?)))
 }
 
@@ -23,23 +23,36 @@ impl App {
     pub(super) fn go_to(&mut self, text: &str) -> Outcome {
         let view = self.view()?;
         let location = text.parse::<Location>().ok();
-        let place = (label(view, text))
-            .or_else(|| self.in_own_column(view, text))
-            .or_else(|| self.line(view, text.strip_prefix(['L', '#'])?.parse().ok()?, None))
-            .or_else(|| match &location {
-                Some(location) if location.function.is_some() => self.location(view, location),
-                // `add` is a name before it is a number.
-                _ => self.start_of(view, text).or_else(|| self.location(view, location.as_ref()?)),
-            });
-        self.jump(place.ok_or_else(|| match location {
-            Some(Location { function, address: Some(_), .. })
-                if function.as_ref().is_none_or(|name| self.function(view, name).is_some()) =>
-            {
-                format!("{text} is outside the listing")
-            }
-            _ => format!("No offset, address, label, function or line is called {text}"),
-        })?);
-        Ok(())
+        if let Some(place) = self.place_called(view, text, location.as_ref()) {
+            self.jump(place);
+            return Ok(());
+        }
+        if let Some(Location { function, address: Some(_), .. }) = &location
+            && function.as_ref().is_none_or(|name| self.function(view, name).is_some())
+        {
+            return Err(format!("{text} is outside the listing").into());
+        }
+        Err(format!("No offset, address, label, function or line is called {text}").into())
+    }
+
+    /// The first reading of `text` that names a place. `location` is its reading as one.
+    fn place_called(&self, view: &View, text: &str, location: Option<&Location>) -> Option<Place> {
+        if let Some(place) = label(view, text).or_else(|| self.in_own_column(view, text)) {
+            return Some(place);
+        }
+        if let Some(digits) = text.strip_prefix(['L', '#'])
+            && let Ok(line) = digits.parse()
+            && let Some(place) = self.line(view, line, None)
+        {
+            return Some(place);
+        }
+        // `add` is a name before it is a number.
+        if location.is_none_or(|location| location.function.is_none())
+            && let Some(place) = self.start_of(view, text)
+        {
+            return Some(place);
+        }
+        self.location(view, location?)
     }
 
     /// Bare digits are read as the pane's own column has them: an offset in hexadecimal beside
@@ -94,21 +107,24 @@ impl App {
         // Line numbers are on the screen only for PTX, and for SASS that has no offsets.
         panes.sort_by_key(|(_, pane)| holds(pane.listing().main(), 0));
         let row_ref = RowRef::Line(line);
-        let here = panes.iter().find(|(_, pane)| row_ref.find(pane.listing()).is_some());
-        here.map(|(side, _)| view.place(*side, row_ref.clone())).or_else(|| {
-            let (side, pane) = panes.first()?;
-            let file = &pane.code.entry().module.file;
-            let entries = self.index.build(*side).catalog.entries();
-            let starts = entries.filter_map(|(_, entry)| match &entry.origin {
-                Origin::Text(origin) if entry.module.file == *file => {
-                    Some((origin.first_line(), entry))
-                }
-                _ => None,
-            });
-            let (_, holder) =
-                starts.filter(|(start, _)| *start <= line).max_by_key(|(start, _)| *start)?;
-            self.index.place_like(holder, row_ref).filter(|place| place.subject != view.subject)
-        })
+        for (side, pane) in &panes {
+            if row_ref.find(pane.listing()).is_some() {
+                return Some(view.place(*side, row_ref));
+            }
+        }
+        let (side, pane) = panes.first()?;
+        let file = &pane.code.entry().module.file;
+        // The line belongs to the last function that starts at or before it.
+        let (mut holder, mut start) = (None, 0);
+        for (_, entry) in self.index.build(*side).catalog.entries() {
+            if let Origin::Text(origin) = &entry.origin
+                && entry.module.file == *file
+                && (start..=line).contains(&origin.first_line())
+            {
+                (holder, start) = (Some(entry), origin.first_line());
+            }
+        }
+        self.index.place_like(holder?, row_ref).filter(|place| place.subject != view.subject)
     }
 
     fn start_of(&self, view: &View, name: &str) -> Option<Place> {
@@ -140,15 +156,16 @@ fn offset(view: &View, offset: u64, is_exact: bool) -> Option<Place> {
 fn label(view: &View, text: &str) -> Option<Place> {
     let bare = |name: &str| name.trim_matches(['$', '.', ':', '`', '(', ')']).to_owned();
     let wanted = bare(text);
-    sides(view).find_map(|(side, pane)| {
-        pane.listing().functions.iter().zip(0..).find_map(|(code, function)| {
-            let is_it = |row: &crate::isa::Row| {
-                row.kind == RowKind::Label && bare(code.str(row.span)) == wanted
-            };
-            let row = code.rows.iter().position(is_it)? as u32;
-            Some(view.place(side, RowRef::Row { function, row }))
-        })
-    })
+    for (side, pane) in sides(view) {
+        for (code, function) in pane.listing().functions.iter().zip(0..) {
+            for (each, row) in code.rows.iter().zip(0..) {
+                if each.kind == RowKind::Label && bare(code.str(each.span)) == wanted {
+                    return Some(view.place(side, RowRef::Row { function, row }));
+                }
+            }
+        }
+    }
+    None
 }
 
 /// The bulk of the work that came from a line of the CUDA or Python source.

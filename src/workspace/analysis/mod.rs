@@ -27,6 +27,7 @@ pub(crate) use self::inlining::Inlining;
 pub(crate) use self::line_costs::{ByLine, LineCost, SourceLines};
 pub(crate) use self::measured::heat;
 pub(crate) use self::occupancy::{Residency, SpillBytes};
+pub(crate) use self::places::{Wanted, pairs_named};
 pub(crate) use self::resources::{Figure, Resource};
 use super::{Effort, Workspace};
 use crate::align::Alignment;

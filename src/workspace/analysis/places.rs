@@ -2,11 +2,33 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Analysis;
-use crate::catalog::{FileLine, Name};
+use crate::catalog::{Catalog, FileLine, Name, Pair};
 use crate::isa::{Function, RowKind, SourceLocation};
+
+/// What to look for in one function.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    Offset(u64),
+    /// An offset from the start of a device function that ptxas has put inside its caller.
+    InSubroutine(&'a Name, u64),
+    Line(&'a FileLine),
+}
+
+/// Those of `pairs` that a name fits best. `None` if it fits no function of the catalog, as that of
+/// a subroutine does not.
+pub(crate) fn pairs_named(catalog: &Catalog, name: &Name, pairs: &[Pair]) -> Option<Vec<Pair>> {
+    let symbols = FxHashSet::from_iter(name.best_of(catalog.symbols()));
+    if symbols.is_empty() {
+        return None;
+    }
+    let is_named = |id| symbols.contains(&*catalog.entry(id).name);
+    let mut named = pairs.to_vec();
+    named.retain(|pair| is_named(pair.main()) || pair.ptx.is_some_and(is_named));
+    Some(named)
+}
 
 impl Analysis<'_> {
     /// The inline chain of a SASS instruction: its own, or else that of its PTX.
@@ -18,24 +40,21 @@ impl Analysis<'_> {
         })
     }
 
-    /// The instructions at an offset from the start of each subroutine that has this name.
-    pub(crate) fn instructions_in_subroutine(
-        &self,
-        name: &Name,
-        offset: u64,
-    ) -> Result<Vec<usize>> {
+    /// The indices of the instructions at a place, in order.
+    pub(crate) fn instructions_at(&self, wanted: Wanted) -> Result<Vec<usize>> {
         let sass = self.function()?;
-        let starts = subroutine_starts(sass, name);
-        Ok(starts.into_iter().filter_map(|start| sass.at_offset(start + offset)).collect())
+        match wanted {
+            Wanted::Offset(offset) => Ok(Vec::from_iter(sass.at_offset(offset))),
+            Wanted::InSubroutine(name, offset) => {
+                let starts = subroutine_starts(sass, name);
+                Ok(starts.into_iter().filter_map(|start| sass.at_offset(start + offset)).collect())
+            }
+            Wanted::Line(line) => self.instructions_from_lines(line, line.line),
+        }
     }
 
-    /// The instructions that come from a line of a source file or of the PTX. The function is
-    /// aligned only if it can have any.
-    pub(crate) fn instructions_from(&self, wanted: &FileLine) -> Result<Vec<usize>> {
-        self.instructions_from_lines(wanted, wanted.line)
-    }
-
-    /// The same for the lines of one file from `first` to `last`.
+    /// The instructions that come from the lines `first` to `last` of a source file or of the PTX.
+    /// The function is aligned only if it can have any.
     pub(crate) fn instructions_from_lines(
         &self,
         first: &FileLine,

@@ -22,7 +22,9 @@ fn panes_stack_when_narrow_and_no_size_breaks_anything() {
 fn colour_of_opcode(environment: &[(&str, &str)], background: &'static str) -> (Color, Terminal) {
     let mut command = command(BINARY, &["samples/basics.sass"]);
 
-    environment.iter().for_each(|(name, value)| command.env(name, value));
+    for (name, value) in environment {
+        command.env(name, value);
+    }
     let mut terminal = Terminal::start(command, 80, 24);
     terminal.background = background;
     terminal.shows("S2R");
@@ -36,7 +38,7 @@ fn colours_suit_the_terminal() {
     let answered = |background| {
         eventually(|| {
             let (colour, terminal) = colour_of_opcode(&[("COLORTERM", "truecolor")], background);
-            (terminal.cell("S2R").bgcolor() == Color::Default).then_some(colour)
+            if terminal.cell("S2R").bgcolor() == Color::Default { Some(colour) } else { None }
         })
     };
     let brightness = |background| match answered(background) {

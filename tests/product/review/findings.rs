@@ -27,11 +27,11 @@ fn check_twins(rows: &[Value], is_native: impl Fn(&str) -> bool) {
                 let (name, mut found) = (row["function"].as_str().unwrap(), kinds(row));
                 // Its slow path keeps an array.
                 found.retain(|each| name != "slow_path_has_double_sine" || *each != "local-array");
-                assert_eq!(
-                    found,
-                    BTreeSet::from_iter((has && !is_native(name)).then_some(kind)),
-                    "{name}"
-                );
+                let mut expected = BTreeSet::new();
+                if has && !is_native(name) {
+                    expected.insert(kind);
+                }
+                assert_eq!(found, expected, "{name}");
             }
         }
     }

@@ -82,11 +82,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::tests::seeded(256))]
 
         #[test]
         fn lines_find_themselves_past_an_insertion_and_a_changed_line(
