@@ -7,7 +7,7 @@ const NAME_WIDTH: usize = 80;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub(super) struct Objection {
-    /// Otherwise the input does not tell.
+    /// False where the input does not tell whether the gate holds.
     #[serde(rename = "broken")]
     pub is_broken: bool,
     /// The name of what the gate measures, such as `spill` or `registers`.
@@ -25,7 +25,7 @@ impl Objection {
         Objection { is_broken: false, measure, message: format!("cannot check {option}: {reason}") }
     }
 
-    /// After the function's name and architecture.
+    /// The message, after the function's name and architecture.
     pub(super) fn about(&self, entry: &Entry) -> String {
         let arch = entry.arch.map(|arch| format!(" ({arch})")).unwrap_or_default();
         let colon = if self.is_broken { "" } else { ":" };

@@ -1,3 +1,5 @@
+//! The control bits by which ptxas schedules SASS.
+
 /// The scheduling bits of one SASS instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Control {

@@ -1,3 +1,5 @@
+//! The meanings that a piece of text can have.
+
 use crate::diff::Verdict;
 use crate::isa::Class;
 

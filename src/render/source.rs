@@ -73,9 +73,14 @@ pub(crate) fn highlighted_source<'a>(
 }
 
 fn role_of(stack: &ScopeStack) -> Option<Role> {
-    stack.as_slice().iter().rev().find_map(|&scope| {
-        ROLES.iter().find(|(prefix, _)| prefix.is_prefix_of(scope)).map(|(_, role)| *role)
-    })
+    for &scope in stack.as_slice().iter().rev() {
+        for &(prefix, role) in ROLES.iter() {
+            if prefix.is_prefix_of(scope) {
+                return Some(role);
+            }
+        }
+    }
+    None
 }
 
 #[cfg(test)]

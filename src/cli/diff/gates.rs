@@ -101,7 +101,7 @@ impl Gates {
         self.deny.iter().map(|denied| denied.name()).collect::<Vec<_>>().join(",")
     }
 
-    pub(super) fn require_sense(&self) -> Result<()> {
+    pub(super) fn check_tolerances(&self) -> Result<()> {
         for Tolerance { of, .. } in &self.tolerance {
             let is_a_finding = matches!(of, Denied::Rise(Measure::Kind(_)));
             let is_denied = self.deny.contains(of)
@@ -127,7 +127,7 @@ impl Gates {
         }
     }
 
-    /// The last that was given for the first of these that has any.
+    /// The tolerance of the first candidate that has one. If it was given twice, the last one holds.
     fn tolerance(&self, candidates: [Denied; 2]) -> Option<&Tolerance> {
         candidates.iter().find_map(|denied| self.tolerance.iter().rfind(|it| it.of == *denied))
     }
@@ -139,9 +139,8 @@ impl Gates {
         analyses: Analyses,
         has_callers: bool,
     ) -> Result<Vec<Objection>> {
-        let (Some(new), mut objections) = (analyses[NEW], Vec::new()) else {
-            return Ok(Vec::new());
-        };
+        let Some(new) = analyses[NEW] else { return Ok(Vec::new()) };
+        let mut objections = Vec::new();
         let entries = analyses.map(|side| side.map(Analysis::entry));
         for &denied in &self.deny {
             if verdict == Verdict::Identical && denied.is_equal_in_identical(entries) {
@@ -189,8 +188,8 @@ impl Gates {
     }
 }
 
-/// A new function can do without these. It cannot do without registers or instructions, and has no
-/// old figures for them to have risen from.
+/// Whether any amount of a measure counts against a new function. Every function needs registers
+/// and instructions, and a new one has no old figures for them to have risen from.
 fn can_be_new(measure: Measure) -> bool {
     matches!(measure, Measure::Kind(_) | Measure::Resource(Resource::Stack))
 }

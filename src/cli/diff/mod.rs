@@ -147,19 +147,23 @@ impl Args {
     }
 
     fn gate(&self, verdicts: impl IntoIterator<Item = Verdict>) -> Outcome {
-        let outcome = |verdict| match verdict {
-            Verdict::Unknown => Outcome::Failure,
-            _ if self.passes(verdict) => Outcome::Success,
-            _ => Outcome::Negative,
-        };
-        verdicts.into_iter().map(outcome).max().unwrap_or(Outcome::Success)
+        let mut outcome = Outcome::Success;
+        for verdict in verdicts {
+            if verdict == Verdict::Unknown {
+                return Outcome::Failure;
+            }
+            if !self.passes(verdict) {
+                outcome = Outcome::Negative;
+            }
+        }
+        outcome
     }
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let is_pipe = |path: &PathBuf| path.as_os_str() == "-";
     ensure!(!(is_pipe(&args.old) && is_pipe(&args.new)), "-: only one side can be standard input");
-    args.gates.require_sense()?;
+    args.gates.check_tolerances()?;
     let config = Config::load()?;
     let workspaces = [
         args.workspace(&args.old, args.old_arch, &config)?,
@@ -210,8 +214,10 @@ fn print(workspaces: [Workspace; 2], args: &Args) -> Result<Outcome> {
     }
     let is_complete = failures.outcome() == Outcome::Success;
     // A gate must fail even if its reader has seen enough.
-    let written = write(&builds, &rows, args, is_complete, &cancel);
-    let written = written.map_or_else(|error| session::fail(&error), |()| Outcome::Success);
+    let written = match write(&builds, &rows, args, is_complete, &cancel) {
+        Ok(()) => Outcome::Success,
+        Err(error) => session::fail(&error),
+    };
     let by_verdicts = args.gate(rows.iter().map(|row| row.compared.verdict));
     let outcome = match objection::tell_all(&objections(&rows)) {
         _ if gates.is_empty() => by_verdicts,

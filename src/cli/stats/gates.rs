@@ -79,12 +79,12 @@ pub(super) struct Gates {
 
 impl Gates {
     pub(super) fn new(options: &Options) -> Self {
-        let deny = |&kind: &Kind| Gate {
-            option: format!("--deny {}", kind.name()),
-            measure: Measure::Kind(kind),
-            most: 0,
-        };
-        let maxima = options.deny.iter().map(deny).chain(options.max.iter().cloned()).collect();
+        let mut maxima = Vec::new();
+        for &kind in &options.deny {
+            let option = format!("--deny {}", kind.name());
+            maxima.push(Gate { option, measure: Measure::Kind(kind), most: 0 });
+        }
+        maxima.extend_from_slice(&options.max);
         Gates { maxima, least_occupancy: options.min }
     }
 
@@ -92,7 +92,7 @@ impl Gates {
         self.maxima.is_empty() && self.least_occupancy.is_none()
     }
 
-    /// As options.
+    /// The gates as options of a command line.
     pub(super) fn spelled(&self) -> String {
         let least = self.least_occupancy.map(|least| format!("--min occupancy={least}"));
         let maxima = self.maxima.iter().map(|gate| gate.option.clone());

@@ -61,8 +61,11 @@ impl Layout {
         let marked = words.iter().find(|(_, word)| word.has_last_use).map(|(at, _)| *at);
         let top = marked.or(words.keys().next_back().map(|last| last + 1)).unwrap_or(0);
         let lowest_below = |fits: fn(&Word) -> bool| {
-            let below = (last_array / 4 + 1..top).rev();
-            below.take_while(|at| words.get(at).is_some_and(fits)).last().unwrap_or(top)
+            let mut lowest = top;
+            while lowest - 1 > last_array / 4 && words.get(&(lowest - 1)).is_some_and(fits) {
+                lowest -= 1;
+            }
+            lowest
         };
         if marked.is_some() {
             let floor = lowest_below(|word| word.may_be_spill() && word.stored == word.loaded);

@@ -1,5 +1,6 @@
 //! Sums up a view's code by source line and by region.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,12 +73,15 @@ fn costs(
         *longest_chain = inlining.chain(index).count().max(*longest_chain);
     }
     let mut files = FxHashMap::default();
-    for path in paths.into_iter().take_while(|_| !cancel.is_cancelled()) {
-        let lines = by_line.in_file(path).into_iter().zip(0..);
-        files.insert(
-            path.clone(),
-            lines.map(|((line, cost), tint)| (line, LineWork { cost, tint })).collect(),
-        );
+    for path in paths {
+        if cancel.is_cancelled() {
+            break;
+        }
+        let mut lines = BTreeMap::new();
+        for ((line, cost), tint) in by_line.in_file(path).into_iter().zip(0..) {
+            lines.insert(line, LineWork { cost, tint });
+        }
+        files.insert(path.clone(), lines);
     }
     let mut regions = region_facts(&resumed.analysis, &inlining, findings, profile);
     resumed.ask(cancel, |analysis| {

@@ -71,12 +71,17 @@ impl Differences {
     /// Also gives the items of each side.
     pub(crate) fn new(detail: Arc<Detail>, unfolded: bool) -> (Self, [Vec<Item>; 2]) {
         let lines = facing_items(&detail, unfolded);
-        let is_notable = |index: usize| lines[index].change >= detail.rows.notable;
-        let starts_run =
-            |&index: &usize| is_notable(index) && (index == 0 || !is_notable(index - 1));
-        let starts = (0..lines.len()).filter(starts_run).collect();
+        let (mut items, mut starts) = (Vec::new(), Vec::new());
+        let mut was_notable = false;
+        for (index, line) in lines.iter().enumerate() {
+            let is_notable = line.change >= detail.rows.notable;
+            if is_notable && !was_notable {
+                starts.push(index);
+            }
+            was_notable = is_notable;
+            items.push((line.change, line.row));
+        }
         let sides = [0, 1].map(|side| lines.iter().map(|line| line.old_and_new[side]).collect());
-        let items = lines.into_iter().map(|line| (line.change, line.row)).collect();
         (Differences { detail, items, starts }, sides)
     }
 

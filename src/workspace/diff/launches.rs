@@ -24,6 +24,27 @@ fn launches(Build { workspace, catalog }: &Build) -> Option<Vec<Vec<EntryId>>> {
     if all.is_empty() { None } else { Some(all) }
 }
 
+/// Joins the removed kernels to the added ones, if there are as many of each.
+fn pair_the_rest_in_order(pairs: &mut Vec<Match>) {
+    let (mut removed, mut added) = (VecDeque::new(), 0);
+    for pair in pairs.iter() {
+        match *pair {
+            [Some(old), None] => removed.push_back(old),
+            [None, _] => added += 1,
+            _ => {}
+        }
+    }
+    if removed.len() != added {
+        return;
+    }
+    pairs.retain(|pair| pair[NEW].is_some());
+    for pair in pairs {
+        if pair[OLD].is_none() {
+            pair[OLD] = removed.pop_front();
+        }
+    }
+}
+
 impl Builds {
     /// For two reports. A kernel's nth launch goes with its nth launch in the other, and if both
     /// have as many launches left, as after a renaming, those go together in order.
@@ -31,23 +52,18 @@ impl Builds {
         let all = [launches(&self.sides[OLD])?, launches(&self.sides[NEW])?];
         let kernels = all.each_ref().map(|side| Vec::from_iter(side.iter().map(|ids| ids[0])));
         let mut pairs = self.namesakes(&kernels[OLD], &kernels[NEW]);
-        let [mut removed, added] = [NEW, OLD]
-            .map(|gap| VecDeque::from_iter(pairs.iter().copied().filter(|it| it[gap].is_none())));
-        if removed.len() == added.len() {
-            pairs.retain(|pair| pair[NEW].is_some());
-            for pair in pairs.iter_mut().filter(|pair| pair[OLD].is_none()) {
-                pair[OLD] = removed.pop_front()?[OLD];
+        pair_the_rest_in_order(&mut pairs);
+        let mut callees = [FxHashMap::default(), FxHashMap::default()];
+        for side in [OLD, NEW] {
+            for ids in &all[side] {
+                callees[side].insert(Some(ids[0]), &ids[1..]);
             }
+            callees[side].insert(None, &[]);
         }
-        let callees = all
-            .each_ref()
-            .map(|side| FxHashMap::from_iter(side.iter().map(|ids| (ids[0], &ids[1..]))));
         let mut matches = Vec::new();
         for pair in pairs {
-            let [old, new] =
-                [OLD, NEW].map(|side| pair[side].map_or(&[][..], |id| callees[side][&id]));
             matches.push(pair);
-            matches.extend(self.namesakes(old, new));
+            matches.extend(self.namesakes(callees[OLD][&pair[OLD]], callees[NEW][&pair[NEW]]));
         }
         Some(matches)
     }

@@ -90,6 +90,25 @@ impl Selected {
     }
 }
 
+/// Covered PTX has a row only where it has come or gone and its SASS has not.
+fn drop_covered_ptx(matches: &mut Vec<Match>, selected: &[Selected; 2]) {
+    let mut lone = [FxHashSet::default(), FxHashSet::default()];
+    for ids in matches.iter() {
+        match *ids {
+            [Some(old), None] => lone[OLD].insert(old),
+            [None, Some(new)] => lone[NEW].insert(new),
+            _ => continue,
+        };
+    }
+    let sass_of = |side: usize, id| selected[side].covered.get(&id);
+    matches.retain(|ids| match *ids {
+        [Some(old), Some(new)] => sass_of(OLD, old).is_none() || sass_of(NEW, new).is_none(),
+        [Some(old), None] => sass_of(OLD, old).is_none_or(|sass| !lone[OLD].contains(sass)),
+        [None, Some(new)] => sass_of(NEW, new).is_none_or(|sass| !lone[NEW].contains(sass)),
+        [None, None] => true,
+    });
+}
+
 impl Builds {
     /// Whether both sides have the language, or one has it and the other is known to have none.
     fn compares(&self, language: Language) -> Result<bool> {
@@ -137,24 +156,7 @@ impl Builds {
         }
         let ids = selected.each_mut().map(|side| std::mem::take(&mut side.ids));
         let mut matches = self.paired(ids, cancel)?;
-
-        let mut lone = [FxHashSet::default(), FxHashSet::default()];
-        for ids in matches.iter().filter(|ids| ids.contains(&None)) {
-            for side in [OLD, NEW] {
-                lone[side].extend(ids[side]);
-            }
-        }
-        // Covered PTX has a row only where it has come or gone and its SASS has not.
-        let is_covered = |side: usize, id| selected[side].covered.contains_key(&id);
-        let has_lone_sass = |side: usize, id| {
-            selected[side].covered.get(&id).is_some_and(|sass| lone[side].contains(sass))
-        };
-        matches.retain(|ids| match *ids {
-            [Some(old), Some(new)] => !(is_covered(OLD, old) && is_covered(NEW, new)),
-            [Some(old), None] => !has_lone_sass(OLD, old),
-            [None, Some(new)] => !has_lone_sass(NEW, new),
-            [None, None] => true,
-        });
+        drop_covered_ptx(&mut matches, &selected);
         Ok(matches)
     }
 

@@ -109,24 +109,11 @@ impl Lines {
         if let Some(index) = self.sides[OLD].iter().position(|line| line.cost.source.is_none()) {
             self.old_of.insert(None, index);
         }
-        let by_file = self.sides.each_ref().map(|lines| {
-            let mut by_file = BTreeMap::<Arc<str>, Vec<usize>>::new();
-            for (index, line) in lines.iter().enumerate() {
-                if let Some(source) = &line.cost.source {
-                    by_file.entry(source.file.clone()).or_default().push(index);
-                }
-            }
-            by_file
-        });
+        let by_file = [by_file(&self.sides[OLD]), by_file(&self.sides[NEW])];
         let files = by_file.each_ref().map(|side| side.keys().cloned().collect());
         for pair in paired_files(files, own_files) {
             let indices = [OLD, NEW].map(|side| &by_file[side][&pair[side]]);
-            let [old, new] = [OLD, NEW].map(|side| {
-                let lines = indices[side].iter().map(|index| &self.sides[side][*index]);
-                Vec::from_iter(
-                    lines.filter_map(|it| Some((it.cost.source.as_ref()?.line, &it.mix))),
-                )
-            });
+            let [old, new] = [OLD, NEW].map(|side| numbered(&self.sides[side], indices[side]));
             for [old, new] in renumbering::pairs(&old, &new) {
                 let source = self.sides[NEW][indices[NEW][new]].cost.source.clone();
                 self.old_of.insert(source, indices[OLD][old]);
@@ -169,25 +156,53 @@ impl Lines {
     }
 }
 
+/// The indices of each file's lines.
+fn by_file(lines: &[Line]) -> BTreeMap<Arc<str>, Vec<usize>> {
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    for (index, line) in lines.iter().enumerate() {
+        if let Some(source) = &line.cost.source {
+            by_file.entry(source.file.clone()).or_default().push(index);
+        }
+    }
+    by_file
+}
+
+/// The number and the mix of some of the lines.
+fn numbered<'a>(lines: &'a [Line], indices: &[usize]) -> Vec<(u32, &'a Mix)> {
+    let mut numbered = Vec::new();
+    for &index in indices {
+        if let Some(source) = &lines[index].cost.source {
+            numbered.push((source.line, &lines[index].mix));
+        }
+    }
+    numbered
+}
+
 /// Two builds may come from two folders, and the function's own file may have been renamed.
 fn paired_files(
     [mut olds, mut news]: [Vec<Arc<str>>; 2],
     own_files: [Option<Arc<str>>; 2],
 ) -> Vec<[Arc<str>; 2]> {
     let mut pairs = Vec::new();
-    let mut pair_those = |are_one: &dyn Fn(&str, &str) -> bool| {
-        news.retain(|new| {
-            let Some(index) = olds.iter().position(|old| are_one(old, new)) else { return true };
-            pairs.push([olds.remove(index), new.clone()]);
-            false
-        });
-    };
+    // Whole paths are compared first, then their last two parts, then the files' names.
     for parts in [usize::MAX, 2, 1] {
-        pair_those(&|old, new| {
-            let [old, new] = [old, new].map(|path| path.rsplit(['/', '\\']).take(parts));
-            old.eq(new)
-        });
+        for new in std::mem::take(&mut news) {
+            match olds.iter().position(|old| end_alike(old, &new, parts)) {
+                Some(index) => pairs.push([olds.remove(index), new]),
+                None => news.push(new),
+            }
+        }
     }
-    pair_those(&|old, new| own_files.each_ref().map(Option::as_deref) == [Some(old), Some(new)]);
+    if let [Some(old), Some(new)] = own_files
+        && olds.contains(&old)
+        && news.contains(&new)
+    {
+        pairs.push([old, new]);
+    }
     pairs
+}
+
+fn end_alike(old: &str, new: &str, parts: usize) -> bool {
+    let [old, new] = [old, new].map(|path| path.rsplit(['/', '\\']).take(parts));
+    old.eq(new)
 }

@@ -126,8 +126,12 @@ pub(super) fn changes(analyses: Analyses, lines: &Lines) -> Result<(Vec<LoopChan
         old.as_ref().map(|it| (&it.mix, it.cycles)) != new.as_ref().map(|it| (&it.mix, it.cycles))
     });
     let equal = paired - changes.len();
-    changes.extend(news.into_iter().flatten().map(|it| LoopChange { old: None, new: Some(it) }));
-    changes.extend(olds.into_iter().flatten().map(|it| LoopChange { old: Some(it), new: None }));
+    for new in news.into_iter().flatten() {
+        changes.push(LoopChange { old: None, new: Some(new) });
+    }
+    for old in olds.into_iter().flatten() {
+        changes.push(LoopChange { old: Some(old), new: None });
+    }
     changes.sort_by(|a, b| {
         let is_worse = |change: &LoopChange| change.slowdown().is_some();
         is_worse(b).cmp(&is_worse(a)).then(b.size().total_cmp(&a.size()))
