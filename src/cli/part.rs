@@ -37,7 +37,7 @@ static LINES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?<file>.+?):(?<first>\d+)(?:\.\.(?:.+:)?(?<last>\d*))?$").expect("a pattern")
 });
 
-/// As `locate` reads it.
+/// An offset, read as `locate` reads it.
 fn offset(text: &str) -> Option<u64> {
     match text.parse() {
         Ok(Location { function: None, address, line: None }) => address,

@@ -16,7 +16,7 @@ pub(crate) const NAME_WIDTH: usize = 80;
 const LONGEST_CELL: usize = 160;
 /// A longer instruction pushes the rest of its row aside.
 const WIDEST_COLUMN: usize = 56;
-/// The same for the SASS, the PTX and the source of rows in their short form.
+/// The widest columns of SASS, PTX and source, for rows in their short form.
 const WIDEST_SHORT_COLUMNS: [usize; 3] = [46, 18, 1];
 /// One cell in this many may stick out of its column, so that the others need less padding.
 const ROWS_FOR_AN_OUTLIER: usize = 25;
@@ -127,7 +127,7 @@ impl<'a, 'w> Excerpt<'a, 'w> {
         Ok(self.fitted()?.0)
     }
 
-    /// The same, and how many rows had no room even in their shortest form.
+    /// The Markdown, and how many rows had no room even in their shortest form.
     pub(crate) fn fitted(&self) -> Result<(String, usize)> {
         let (mut heading, sources) = (self.heading()?, self.sources()?);
         let room = self.room.saturating_sub(heading.len() + sources.len() + 2 * LONGEST_CELL);

@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Review;
-use crate::isa::{Class, Cycles, Instruction, Pipe, RowKind};
+use super::scopes::{Member, Scope, Scopes};
+use crate::isa::{Class, Cycles, Instruction, Pipe};
 
 /// Code between loops that is shorter than this only steers them, and such a subroutine is a trap.
 const SHORTEST_NOTABLE: usize = 12;
@@ -235,93 +236,4 @@ fn least_cycles(review: &Review, blocks: &[usize]) -> Option<Cycles> {
         }
     }
     Some(total)
-}
-
-#[derive(Clone, Copy)]
-enum Member {
-    Block(usize),
-    Scope(usize),
-}
-
-impl Member {
-    fn block(self) -> Option<usize> {
-        if let Member::Block(block) = self { Some(block) } else { None }
-    }
-}
-
-/// A routine, a role or a loop.
-struct Scope {
-    kind: RegionKind,
-    header: usize,
-    parent: Option<usize>,
-    /// In the order in which they run, which puts the blocks that ptxas moved away back in place.
-    members: Vec<Member>,
-}
-
-/// The routines, then the roles, then the loops.
-struct Scopes {
-    all: Vec<Scope>,
-}
-
-impl Scopes {
-    fn of(review: &Review) -> Self {
-        let (flow, roles) = (review.flow(), review.roles());
-        let (first_role, first_loop) =
-            (flow.cfg.entries.len(), flow.cfg.entries.len() + roles.len());
-        let start = |block: usize| flow.cfg.blocks[block].instructions.start;
-        let role_at =
-            |block| roles.iter().position(|it| flow.dominators.dominates(it.block, block));
-        let loops_at = |block| flow.loops.around(block).filter(|&it| !review.trips()[it].is_spin);
-        let inner = |block: usize, role: Option<usize>, around: Option<usize>| match (role, around)
-        {
-            (Some(role), Some(around))
-                if flow.dominators.dominates(roles[role].block, flow.loops.all[around].header) =>
-            {
-                first_loop + around
-            }
-            (Some(role), _) => first_role + role,
-            (None, Some(around)) => first_loop + around,
-            (None, None) => flow.cfg.routine_of(start(block)),
-        };
-        let mut all = Vec::new();
-        let mut add =
-            |kind, header, parent| all.push(Scope { kind, header, parent, members: vec![] });
-        for &entry in &flow.cfg.entries {
-            let subroutine = RegionKind::Subroutine(label_before(review, start(entry)));
-            add(if entry == 0 { RegionKind::Body } else { subroutine }, entry, None);
-        }
-        for (index, role) in roles.iter().enumerate() {
-            let around = loops_at(role.block).find(|&it| flow.loops.all[it].header != role.block);
-            add(RegionKind::Role(index), role.block, Some(inner(role.block, None, around)));
-        }
-        for (index, each) in flow.loops.all.iter().enumerate() {
-            let around = loops_at(each.header).find(|&it| it != index);
-            let parent = inner(each.header, role_at(each.header), around);
-            add(RegionKind::Loop(index), each.header, Some(parent));
-        }
-        let padding = review.function().padding_start();
-        for &block in flow.cfg.order.iter().filter(|&&block| start(block) < padding) {
-            let mut scope = inner(block, role_at(block), loops_at(block).next());
-            all[scope].members.push(Member::Block(block));
-            while let Some(parent) = all[scope].parent
-                && all[scope].header == block
-            {
-                all[parent].members.push(Member::Scope(scope));
-                scope = parent;
-            }
-        }
-        Scopes { all }
-    }
-}
-
-/// nvdisasm labels a subroutine `$caller$name`.
-fn label_before(review: &Review, instruction: usize) -> Option<String> {
-    let function = review.function();
-    let above = function.rows[..function.instructions[instruction].row as usize].iter().rev();
-    for row in above.take_while(|row| !matches!(row.kind, RowKind::Instruction(_))) {
-        if row.kind == RowKind::Label && function.str(row.span).starts_with('$') {
-            return function.str(row.span).rsplit('$').next().map(str::to_owned);
-        }
-    }
-    None
 }

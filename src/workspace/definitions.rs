@@ -100,9 +100,17 @@ fn cpp(text: &str) -> Vec<Definition> {
     all
 }
 
+/// By how much a token changes the depth of some brackets.
 fn nesting(token: &str, openers: &str, closers: &str) -> i32 {
-    i32::from(token.len() == 1 && openers.contains(token))
-        - i32::from(token.len() == 1 && closers.contains(token))
+    if token.len() != 1 {
+        0
+    } else if openers.contains(token) {
+        1
+    } else if closers.contains(token) {
+        -1
+    } else {
+        0
+    }
 }
 
 fn is_word(token: &str) -> bool {

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::workspace::Workspace;
 
-/// The folder that was given, or else the Git checkout around the current folder, or else that.
+/// The folder that was given. By default it is the Git checkout around the current folder or,
+/// outside one, the current folder.
 pub(super) fn root(given: Option<&Path>) -> Result<PathBuf> {
     let folder = given.unwrap_or(Path::new("."));
     let real = folder.canonicalize().with_context(|| folder.display().to_string())?;
@@ -37,7 +38,7 @@ impl<'a> Checkout<'a> {
         Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
     }
 
-    /// The same for a file that a line table names, which may have been compiled elsewhere.
+    /// The path from the root of a file that a line table names, which may have been compiled elsewhere.
     pub(super) fn source(&mut self, recorded: &Arc<str>) -> Option<String> {
         if !self.sources.contains_key(recorded) {
             self.sources.insert(recorded.clone(), self.find(recorded));

@@ -56,7 +56,7 @@ impl Options {
         Ok(settings)
     }
 
-    /// `None` unless they are wanted. The workspace's settings must have come through `apply`.
+    /// `None` without `--format`. The workspace's settings must have come through `apply`.
     pub(super) fn start<'a>(&self, workspace: &'a Workspace) -> Result<Option<Annotations<'a>>> {
         let Some(style) = self.style else { return Ok(None) };
         let checkout = Checkout::new(checkout::root(self.checkout.as_deref())?, workspace);
@@ -171,7 +171,7 @@ impl Annotations<'_> {
         }
     }
 
-    /// It stands on the first of `lines` that is in the checkout.
+    /// The annotation stands on the first of `lines` that is in the checkout.
     fn add(
         &mut self,
         entry: &Entry,
@@ -189,8 +189,8 @@ impl Annotations<'_> {
         let key = (rule, level, spot.clone().ok_or_else(|| entry.name.clone()));
         let place = *self.places.entry(key).or_insert(self.all.len());
         if place == self.all.len() {
-            let (input, functions) =
-                (self.checkout.file(&*entry.module.file), vec![entry.name.clone()]);
+            let input = self.checkout.file(&*entry.module.file);
+            let functions = vec![entry.name.clone()];
             self.all.push(Annotation {
                 rule,
                 level,
@@ -203,7 +203,11 @@ impl Annotations<'_> {
         }
         let Annotation { functions, archs, .. } = &mut self.all[place];
         if functions[0] == entry.name {
-            archs.extend(entry.arch.filter(|arch| !archs.contains(arch)));
+            if let Some(arch) = entry.arch
+                && !archs.contains(&arch)
+            {
+                archs.push(arch);
+            }
         } else if !functions.contains(&entry.name) {
             functions.push(entry.name.clone());
         }

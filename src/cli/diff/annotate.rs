@@ -25,11 +25,10 @@ pub(super) fn add(annotations: &mut Annotations, row: &Row, is_gated: bool) {
     let is_broken =
         |kind: Kind| row.objections.iter().any(|it| it.is_broken && it.measure == kind.name());
     for arrival in arrivals {
-        let level = match is_gated {
-            false => Level::Warning,
-            true if is_broken(arrival.first.kind) => Level::Error,
-            true => continue,
-        };
+        if is_gated && !is_broken(arrival.first.kind) {
+            continue;
+        }
+        let level = if is_gated { Level::Error } else { Level::Warning };
         let counts = match arrival.counts[OLD] {
             0 => format!("{} new", arrival.counts[NEW]),
             old => format!("{old} → {}", arrival.counts[NEW]),

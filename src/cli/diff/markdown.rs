@@ -120,12 +120,12 @@ impl<'a> Kernel<'a> {
     }
 }
 
-/// What is worse is bold.
+/// The cells of figures. One that got worse is bold.
 fn figures(row: &Row) -> [String; 6] {
-    let (Some(summary), false) = (&row.compared.summary, row.compared.verdict == Verdict::Unknown)
-    else {
+    let Some(summary) = &row.compared.summary else { return Default::default() };
+    if row.compared.verdict == Verdict::Unknown {
         return Default::default();
-    };
+    }
     let strong = |text: String, is_worse: bool| if is_worse { format!("**{text}**") } else { text };
     let cell = |figure: Figure| strong(figure.to_string(), figure.change() > Some(0));
     let Summary { instructions, registers, stack, spills, shared, occupancy, .. } = summary;

@@ -15,6 +15,10 @@ use crate::workspace::grep::{Counterpart, Hit, Hits, Request};
 
 /// The room for a name that is repeated on every line.
 const NAME_WIDTH: usize = 60;
+/// How many matches are marked on one line, which may be a generated one of any length.
+const MOST_MARKS: usize = 1000;
+/// How many plain hits are gathered before they are written.
+const HITS_A_WRITE: usize = 256;
 
 /// What says where a hit is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -129,7 +133,11 @@ impl LinePrinter<'_> {
     fn write_bare(&self, out: &mut impl Write, hits: &Hits) -> io::Result<()> {
         for hit in &hits.lines {
             match self.matching_parts(hits, hit) {
-                Some(parts) => parts.iter().try_for_each(|part| writeln!(out, "{part}"))?,
+                Some(parts) => {
+                    for part in parts {
+                        writeln!(out, "{part}")?;
+                    }
+                }
                 None if hits.note(hit).is_empty() => writeln!(out, "{}", hits.text(hit))?,
                 None => writeln!(out, "{}  {}", hits.text(hit), hits.note(hit))?,
             }
@@ -198,7 +206,7 @@ impl LinePrinter<'_> {
         if hit.is_match
             && let Some(pattern) = &self.request.query.pattern
         {
-            let found: Vec<_> = pattern.find_all(&line.text()[start..]).take(1000).collect();
+            let found: Vec<_> = pattern.find_all(&line.text()[start..]).take(MOST_MARKS).collect();
             for range in found {
                 line.mark(start + range.start..start + range.end, Mark::Match);
             }
@@ -210,8 +218,9 @@ impl LinePrinter<'_> {
 /// What `styled` gives without headings or colour, at the speed that a million hits need.
 fn write_plain(out: &mut impl Write, hits: &Hits, place: &str) -> io::Result<()> {
     let (file, place) = (format!("{}:", printable(&hits.file)), format!(":{place}"));
-    let mut text = Vec::with_capacity(hits.lines.len().min(256) * (file.len() + place.len() + 80));
-    for some in hits.lines.chunks(256) {
+    let mut text =
+        Vec::with_capacity(hits.lines.len().min(HITS_A_WRITE) * (file.len() + place.len() + 80));
+    for some in hits.lines.chunks(HITS_A_WRITE) {
         text.clear();
         for hit in some {
             text.extend_from_slice(file.as_bytes());

@@ -75,7 +75,10 @@ impl Narrowing {
 
     fn pairs(&self, session: &Session) -> Result<Vec<Pair>> {
         let mut pairs = session.pairs()?;
-        let (Some(language), false) = (self.language, pairs.is_empty()) else { return Ok(pairs) };
+        let Some(language) = self.language else { return Ok(pairs) };
+        if pairs.is_empty() {
+            return Ok(pairs);
+        }
         let (name, has_it): (_, fn(&Pair) -> bool) = match language {
             Language::Ptx => ("PTX", |pair| pair.ptx.is_some()),
             Language::Sass => ("SASS", |pair| pair.sass.is_some()),

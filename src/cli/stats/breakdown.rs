@@ -103,8 +103,8 @@ impl<'a, 'w> Breakdown<'a, 'w> {
         let weight = |cost: &LineCost| cost.samples.map_or(cost.work, |samples| samples as f64);
         let total: f64 = self.rows.iter().map(|(_, cost)| weight(cost)).sum();
         let mut cells = Vec::new();
-        for (subject, cost) in self.rows.iter().take(if shows_all { usize::MAX } else { MOST_ROWS })
-        {
+        let most = if shows_all { usize::MAX } else { MOST_ROWS };
+        for (subject, cost) in self.rows.iter().take(most) {
             let [name, detail] = subject.cells();
             let findings = cost.findings.iter().map(|(kind, n)| format!("{n} {}", kind.name()));
             cells.push([

@@ -32,13 +32,10 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
     for level in 0..viewport.height {
         let Some(depth) = viewport.row_at(level, count) else { break };
         let (frame, is_shown) = (count - 1 - depth, depth == viewport.cursor);
-        let line = pointer(is_shown, false)
-            .with(Role::Faint, format!("{depth:>2} "))
-            .then(
-                &Line::of(if is_shown { Role::Accent } else { Role::Plain }, names[frame])
-                    .fit(name_width),
-            )
-            .with(Role::Plain, "  ");
+        let role = if is_shown { Role::Accent } else { Role::Plain };
+        let mut line = pointer(is_shown, false).with(Role::Faint, format!("{depth:>2} "));
+        line.append(&Line::of(role, names[frame]).fit(name_width));
+        line.push(Role::Plain, "  ");
         let place = Line::of(Role::Faint, brief_source(&source.chain[frame]));
         let place = place.tail(width.saturating_sub(line.width() + 1).max(1));
         canvas.row(inside(area), level, &line.then(&place), Backdrop::None);
@@ -63,12 +60,11 @@ pub(super) fn named(app: &App, frame: &SourceLocation, role: Role) -> Line {
 fn on_one_row(app: &App, view: &View, width: usize) -> Line {
     let (mut line, mut shown_end) = (Line::blank(1), 0);
     for (frame, location) in view.source.chain.iter().enumerate() {
-        line.push(Role::Faint, if frame > 0 { " in " } else { "" });
-        line.append(&named(
-            app,
-            location,
-            if frame == view.source.frame { Role::Accent } else { Role::Plain },
-        ));
+        if frame > 0 {
+            line.push(Role::Faint, " in ");
+        }
+        let role = if frame == view.source.frame { Role::Accent } else { Role::Plain };
+        line.append(&named(app, location, role));
         if frame == view.source.frame {
             shown_end = line.width();
         }

@@ -221,7 +221,9 @@ impl Drawing<'_> {
         let is_related = self.pane.related.binary_search(&(index - nth)).is_ok()
             || is_cursors && !view.in_source;
         let mut line = None;
-        if let (true, Some((at, _))) = (self.has_tints(), repeated) {
+        if self.has_tints()
+            && let Some((at, _)) = repeated
+        {
             line = view.line_in_source_pane(self.side, at);
         }
         let tint = line.and_then(|line| Some(view.source_costs()?.get(&line)?.tint));

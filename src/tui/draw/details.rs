@@ -87,7 +87,8 @@ impl<'a> Subject<'a> {
     fn brief(&self) -> Terms {
         let (function, instruction) = self.pane.listing().get(self.at);
         let mut parts = self.parts();
-        let (control, base) = (help::control_parts(instruction.control).len(), parts.remove(0));
+        let base = parts.remove(0);
+        let control = help::control_parts(instruction.control).len();
         parts.truncate(parts.len() - control);
         parts.retain(|(name, meaning)| !name.is_empty() && !help::is_unexplained(meaning));
         let (modifiers, operands): (Vec<_>, Vec<_>) =
@@ -195,7 +196,7 @@ impl<'a> Subject<'a> {
         ]
     }
 
-    /// A finding on an access has said the same already.
+    /// The pattern of a memory access, unless a finding on it has told that already.
     fn memory(&self) -> Line {
         let (view, mut line) = (self.view, Line::default());
         if let (Side::Right, None, Some(all)) =
@@ -221,14 +222,13 @@ impl<'a> Subject<'a> {
         if let (Side::Left, Some(digest)) = (side, view.digest.get()) {
             all.extend(digest.folded_into.get(&self.at.instruction).into_iter().flatten());
         }
-        let name = |at| {
-            format!(
-                "{} {}",
-                view.side_name(side),
-                other.listing().address(at).trim_start_matches("line ")
-            )
-        };
-        all.into_iter().map(|at| labelled(&name(at), other.brief(at))).collect()
+        let mut terms = Terms::new();
+        for at in all {
+            let address = other.listing().address(at);
+            let name = format!("{} {}", view.side_name(side), address.trim_start_matches("line "));
+            terms.push(labelled(&name, other.brief(at)));
+        }
+        terms
     }
 
     fn link(&self) -> Option<(Line, Line)> {
@@ -252,9 +252,8 @@ impl<'a> Subject<'a> {
     }
 
     fn measurements(&self) -> Terms {
-        let (Some(measurements), mut terms) = (self.view.measurements.get(), Terms::new()) else {
-            return Terms::new();
-        };
+        let mut terms = Terms::new();
+        let Some(measurements) = self.view.measurements.get() else { return terms };
         for (index, column) in measurements.heat.columns().iter().enumerate() {
             // A profile has dozens of counters, and most are zero at any one instruction.
             if let Some(value) = measurements.value(self.view.side, self.at, index)

@@ -34,7 +34,9 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, view: &View) {
 fn about_source_line(view: &View) -> Line {
     let mut counts = Vec::new();
     for side in Side::BOTH {
-        if let (Some(pane), false) = (view.pane(side), view.follows(side)) {
+        if let Some(pane) = view.pane(side)
+            && !view.follows(side)
+        {
             counts.push(format!("{} {}", pane.related.len(), view.side_name(side)));
         }
     }

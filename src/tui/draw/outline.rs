@@ -17,6 +17,10 @@ const DEEPEST_INDENT: usize = 6;
 const SHORTEST_TEXT: usize = 20;
 /// A longest path that takes this many times as long as the shortest is worth naming.
 const NOTABLY_LONGER: f64 = 1.25;
+/// The columns fit this many first rows, so they stay put while a list of usual length scrolls.
+const MEASURED_ROWS: usize = 40;
+/// The offsets are left out once the columns need this many cells more than there are.
+const MOST_CUT_CELLS: usize = 24;
 
 /// The regions of one pane's function.
 pub(super) struct Outline<'a> {
@@ -30,9 +34,10 @@ pub(super) struct Outline<'a> {
 /// The outline that a function opens with. It marks the cursor's region, and takes no keys.
 pub(super) fn draw_introduction(canvas: &mut Canvas, app: &App, view: &View) {
     let rows = outline::introduction(app);
-    let (Some(outline), false) = (Outline::new(view, view.main_side()), rows.is_empty()) else {
+    if rows.is_empty() {
         return;
-    };
+    }
+    let Some(outline) = Outline::new(view, view.main_side()) else { return };
     let mut viewport =
         Viewport { height: inside(app.areas.menu).height.into(), ..Viewport::default() };
     viewport.jump_to(outline::row_of(&rows, outline.regions.main_loop), rows.len());
@@ -75,8 +80,7 @@ impl<'a> Outline<'a> {
         let area = app.areas.menu;
         let shown: Vec<_> =
             (0..viewport.height).filter_map(|it| viewport.row_at(it, rows.len())).collect();
-        // The columns stay as they are while a list of usual length scrolls.
-        let measured = shown.iter().copied().chain(0..rows.len().min(40));
+        let measured = shown.iter().copied().chain(0..rows.len().min(MEASURED_ROWS));
         let measured: Vec<_> = measured.filter_map(|row| self.cells(&rows[row])).collect();
         let table = table(&measured, usize::from(area.width).saturating_sub(3), has_focus);
         let room = usize::from(area.width).saturating_sub(right.width() + 6);
@@ -107,10 +111,14 @@ impl<'a> Outline<'a> {
         let facts = self.view.costs(self.side).map(|costs| &costs.regions[index]);
         let mut name = Line::of(Role::Rule, "│ ".repeat(region.depth.min(DEEPEST_INDENT)));
         name.append(&self.name(index));
-        name.push(Role::Faint, if self.pane.folded.contains(&index) { " ⋯" } else { "" });
-        let [mut samples, mut findings, mut source] = [(); 3].map(|()| Line::default());
+        if self.pane.folded.contains(&index) {
+            name.push(Role::Faint, " ⋯");
+        }
+        let [mut samples, mut findings, mut source] = <[Line; 3]>::default();
         if let Some(facts) = facts {
-            if let (Some(profile), 1..) = (self.view.profile(), facts.samples) {
+            if let Some(profile) = self.view.profile()
+                && facts.samples > 0
+            {
                 samples.push(Role::Accent, &launch::share(facts.samples, profile.whole));
             }
             if facts.findings > 0 {
@@ -206,7 +214,9 @@ impl<'a> Outline<'a> {
     pub(super) fn folded(&self, index: usize) -> Line {
         let region = &self.regions.all[index];
         let mut line = Line::of(Role::Accent, "⋯ ").then(&self.name(index));
-        if let (true, Some(parent)) = (region.is_filling(), region.parent) {
+        if region.is_filling()
+            && let Some(parent) = region.parent
+        {
             line = line.with(Role::Faint, " of ").then(&self.name(parent));
         }
         line.join(&Line::of(Role::Faint, counted(region.instructions, "instruction")));
@@ -249,7 +259,7 @@ fn table(rows: &[[Line; COLUMNS]], width: usize, has_focus: bool) -> Table {
     }
     let taken =
         |widths: &[usize]| widths.iter().filter(|&&it| it > 0).map(|it| it + 2).sum::<usize>();
-    if taken(&widths) > width + 24 {
+    if taken(&widths) > width + MOST_CUT_CELLS {
         widths[START] = 0;
     }
     let left =

@@ -18,7 +18,7 @@ pub(crate) enum Export {
         text: String,
         what: String,
     },
-    /// With what to say.
+    /// The message that says where it went.
     Written(String),
     Failed(String),
 }
@@ -32,8 +32,8 @@ pub(crate) struct Request {
 impl Request {
     /// Selected PTX is sent as the SASS that it became, if it has any. `None` if nothing is left.
     pub(crate) fn new(view: &View, selection: &Selection, file: Option<PathBuf>) -> Option<Self> {
-        let (mut side, mut all) =
-            (selection.side, selection.instructions(view.pane(selection.side)?));
+        let mut side = selection.side;
+        let mut all = selection.instructions(view.pane(side)?);
         if let (Side::Left, Some(alignment)) = (side, view.alignment.get()) {
             let mut sass = Vec::new();
             for &at in &all {
@@ -46,7 +46,9 @@ impl Request {
             }
         }
         all.retain(|at| at.function == 0);
-        all.first()?;
+        if all.is_empty() {
+            return None;
+        }
         let instructions = all.into_iter().map(|at| at.index()).collect();
         Some(Request { code: Resumed::new(view, side)?, instructions, file })
     }

@@ -53,8 +53,8 @@ impl Figures {
             };
         let mut occupancy = Figure { better: Better::More, ..amount("occupancy", Amount::Unknown) };
         if let Ok(residency) = &findings.residency {
-            let (percent, sign) =
-                (residency.occupancy.percent, residency.doubt().map_or("", |_| "≤"));
+            let percent = residency.occupancy.percent;
+            let sign = if residency.doubt().is_some() { "≤" } else { "" };
             (occupancy.value, occupancy.shown) = (Some(percent), format!("{sign}{percent:.0}%"));
         }
         let mut all = vec![
@@ -84,7 +84,9 @@ impl Figures {
                 Some(_) => Role::Warning,
                 None => Role::Plain,
             };
-            line.push(Role::Plain, if line.is_empty() { "" } else { ", " });
+            if !line.is_empty() {
+                line.push(Role::Plain, ", ");
+            }
             line.push(Role::Plain, &format!("{} {} to ", new.name, old.shown));
             line.push(role, &new.shown);
         }

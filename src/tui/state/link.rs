@@ -64,9 +64,10 @@ impl View {
 
     /// So that crossing, and crossing back, stays on the same pair of instructions.
     fn put_follower_on_facing_row(&mut self) {
-        let (true, Some(leader), Some(follower)) =
-            (self.is_facing, self.active(), self.pane(self.side.other()))
-        else {
+        if !self.is_facing {
+            return;
+        }
+        let (Some(leader), Some(follower)) = (self.active(), self.pane(self.side.other())) else {
             return;
         };
         let (cursor, level) = (leader.viewport.cursor, leader.viewport.level());

@@ -212,9 +212,10 @@ impl Pane {
     /// For each item of `whole`, the outermost folded region that has it. A label goes with the
     /// instruction after it.
     fn hidden_items(&self) -> Vec<Option<usize>> {
-        let (Some(regions), false) = (self.regions(), self.folded.is_empty()) else {
+        if self.folded.is_empty() {
             return Vec::new();
-        };
+        }
+        let Some(regions) = self.regions() else { return Vec::new() };
         let mut outermost = vec![None; regions.all.len()];
         for &region in &self.folded {
             outermost[region] = Some(region);

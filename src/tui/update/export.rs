@@ -20,12 +20,11 @@ impl App {
         let extent = match &view.selection {
             None if view.in_source => {
                 let line = view.source.location().ok_or("There is no source here")?;
-                match view.instructions_from(side, &line) {
-                    all if all.is_empty() => {
-                        return Err("No code in this function came from this line".into());
-                    }
-                    all => Extent::Instructions(all),
+                let all = view.instructions_from(side, &line);
+                if all.is_empty() {
+                    return Err("No code in this function came from this line".into());
                 }
+                Extent::Instructions(all)
             }
             None => Extent::From(pane.instruction_near_cursor()?),
             Some(selection) => {
@@ -55,7 +54,7 @@ impl App {
         Ok(())
     }
 
-    /// To a file or, without one, to the clipboard.
+    /// Sends the selection to a file or, without one, to the clipboard.
     pub(super) fn export(&mut self, file: Option<PathBuf>) -> Outcome {
         let view = self.view()?;
         let selection = view.selection.as_ref().ok_or("No instruction is selected")?;
@@ -78,7 +77,8 @@ impl App {
             None => return,
             // The selection stays, for another try.
             Some(Export::Failed(reason)) => {
-                return self.notice = Some(Line::of(Role::Error, reason));
+                self.notice = Some(Line::of(Role::Error, reason));
+                return;
             }
             Some(Export::ToCopy { text, what }) => self.effects.push(Effect::Copy { text, what }),
             Some(Export::Written(message)) => self.say(message),

@@ -24,7 +24,7 @@ impl App {
         Ok(())
     }
 
-    /// Without a region, that at the cursor or, where this is folded already, the one around it.
+    /// Folds a region. By default that is the cursor's or, if it is folded already, its parent.
     pub(super) fn fold(&mut self, region: Option<usize>) -> Outcome {
         let pane = self.foldable()?;
         let region = match (region, pane.folded_at_cursor()) {
@@ -38,7 +38,7 @@ impl App {
         self.change_folds(|folded| folded.push(region))
     }
 
-    /// Without a region, the one that is folded at the cursor.
+    /// Unfolds a region, by default the one that is folded at the cursor.
     pub(super) fn unfold(&mut self, region: Option<usize>) -> Outcome {
         let region = region.or(self.foldable()?.folded_at_cursor()).ok_or("This row is no fold")?;
         self.change_folds(|folded| folded.retain(|&each| each != region))
@@ -63,10 +63,13 @@ impl App {
 
     /// Says whether any region was folded.
     pub(super) fn unfold_all(&mut self) -> bool {
-        let (Some(view), mut had_folds) = (&mut self.view, false) else { return false };
+        let Some(view) = &mut self.view else { return false };
+        let mut had_folds = false;
         for side in Side::BOTH {
-            if view.pane_mut(side).is_some_and(|pane| !std::mem::take(&mut pane.folded).is_empty())
+            if let Some(pane) = view.pane_mut(side)
+                && !pane.folded.is_empty()
             {
+                pane.folded.clear();
                 view.reshape(side);
                 had_folds = true;
             }

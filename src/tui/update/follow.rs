@@ -43,9 +43,12 @@ impl App {
             }
             ([], Transfer::Resume) => {
                 let cfg = &ready(&pane.analysis)?.reviews[at.function as usize].flow().cfg;
-                let edges = cfg.blocks[cfg.block_of(at.index())].successors.iter();
-                let jumps = edges.filter(|edge| edge.kind == EdgeKind::Jump);
-                local = jumps.map(|edge| cfg.blocks[edge.to].instructions.start).collect();
+                local.clear();
+                for edge in &cfg.blocks[cfg.block_of(at.index())].successors {
+                    if edge.kind == EdgeKind::Jump {
+                        local.push(cfg.blocks[edge.to].instructions.start);
+                    }
+                }
             }
             ([], Transfer::Indirect | Transfer::Call) => {
                 let cross = self.keymap.key(Action::NextPane);

@@ -11,13 +11,14 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::Analysis;
+use super::libraries::is_library;
 use crate::align::Alignment;
 use crate::isa::{Class, Function, SourceLocation};
 use crate::review::{Callee, LoopOutline, Review};
 
-/// A library's function is worth entering if it has code on this many lines,
+/// A library's function is worth entering only if it has code on this many lines.
 const LINES_OF_A_BODY: usize = 5;
-/// and if it makes this share of the instructions.
+/// Such a function must also make this share of the instructions.
 const SHARE_OF_A_BODY: f64 = 0.03;
 /// A line that makes this share of the instructions only hands the work on.
 const SHARE_OF_A_TRAMPOLINE: f64 = 0.9;
@@ -32,7 +33,7 @@ struct Frame {
     location: SourceLocation,
     caller: Option<usize>,
     is_library: bool,
-    /// Those that are inlined into it count too.
+    /// The instructions of what is inlined into it count too.
     instructions: usize,
     /// An index into the bodies.
     body: usize,
@@ -259,30 +260,6 @@ impl Body {
     }
 }
 
-/// Whether a file is a library's header or part of a Python package. A project's own `include`
-/// folder or package is none: the kernel's file lies beside it.
-fn is_library(file: &str, kernel_file: &str) -> bool {
-    let Some(root) = library_root(file) else { return false };
-    let kernel = parts(kernel_file);
-    kernel.contains(&"include") || !kernel.starts_with(&root)
-}
-
-fn parts(path: &str) -> Vec<&str> {
-    path.split(['/', '\\']).filter(|part| !part.is_empty()).collect()
-}
-
-/// The folder that holds a header's `include` folder, or that of a Python package.
-fn library_root(file: &str) -> Option<Vec<&str>> {
-    let mut parts = parts(file);
-    let is_package_folder = |part: &&str| matches!(*part, "site-packages" | "dist-packages");
-    let length = match parts.iter().position(|part| *part == "include") {
-        Some(include) => include,
-        None => parts.iter().position(is_package_folder)? + 2,
-    };
-    parts.truncate(length);
-    Some(parts)
-}
-
 /// A line table has no rows for ptxas's own subroutines, so they seem to come from the kernel's
 /// closing brace. They count for the line that calls them first.
 fn helpers(review: &Review, alignment: Option<&Alignment>) -> Vec<Helper> {
@@ -332,27 +309,5 @@ impl Analysis<'_> {
         let review = self.review()?;
         let alignment = if self.has_lines()? { self.alignment()?.map(Arc::as_ref) } else { None };
         Ok(self.facts.inlining.get_or_init(|| Arc::new(Inlining::of(review, alignment))))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn installed_headers_and_packages_are_libraries_and_a_projects_own_are_not() {
-        let kernel = "/home/a/app/src/k.cu";
-        assert!(is_library("/usr/local/cuda/include/cub/block.cuh", kernel));
-        assert!(is_library("/home/a/app/external/cutlass/include/cute/copy.hpp", kernel));
-        assert!(!is_library("/home/a/app/include/tile.cuh", kernel));
-        assert!(!is_library("/home/a/app/common/tile.cuh", kernel));
-        assert!(!is_library("include/tile.cuh", "src/k.cu"));
-
-        let kernel = "/env/site-packages/models/attention.py";
-        assert!(is_library("/env/site-packages/triton/language/standard.py", kernel));
-        assert!(!is_library("/env/site-packages/models/masks.py", kernel));
-
-        let kernel = r"C:\cutlass\include\cutlass\device_kernel.h";
-        assert!(is_library(r"C:\cutlass\include\cute\copy.hpp", kernel));
     }
 }

@@ -120,7 +120,9 @@ impl ByLine {
         let mut line = LineCost { source, bulk: self.bulk(&instructions), ..LineCost::default() };
         for &index in &instructions {
             let cost = &self.costs[index];
-            line.in_loops += usize::from(cost.is_in_loop);
+            if cost.is_in_loop {
+                line.in_loops += 1;
+            }
             line.work += cost.work;
             if let Some(samples) = cost.samples {
                 *line.samples.get_or_insert(0) += samples;

@@ -9,6 +9,7 @@ mod callees;
 mod findings;
 mod inlining;
 mod launch;
+mod libraries;
 mod line_costs;
 mod measured;
 mod memory;

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Analysis;
 use crate::catalog::{Catalog, FileLine, Name, Pair};
 use crate::isa::{Function, RowKind, SourceLocation};
+use crate::review::subroutine_in_label;
 
 /// What to look for in one function.
 #[derive(Clone, Copy)]
@@ -97,9 +98,7 @@ fn subroutine_starts(sass: &Function, name: &Name) -> Vec<u64> {
     let mut waiting = None;
     for row in &sass.rows {
         match row.kind {
-            RowKind::Label if sass.str(row.span).starts_with('$') => {
-                waiting = sass.str(row.span).rsplit('$').next();
-            }
+            RowKind::Label => waiting = subroutine_in_label(sass.str(row.span)).or(waiting),
             RowKind::Instruction(index) => {
                 if let Some(callee) = waiting.take()
                     && let Some(offset) = sass.instructions[index as usize].offset
