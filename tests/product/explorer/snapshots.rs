@@ -27,10 +27,11 @@ fn open_at(width: u16, words: &str) -> Terminal {
 
 fn kernel(width: u16, name: &str) -> Terminal {
     let mut terminal = open_at(width, &format!("samples --align inferred --arch sm_90 -k {name}"));
-    // The source pane scrolls by its size and its frame, which come with the costs.
     terminal.shows("aligned: inferred");
     if width >= 165 {
-        terminal.shows(ARGUMENTS).shows("Source  ");
+        // The source pane scrolls by its size and its frame, which come with the costs. So do the
+        // titles of columns before its own.
+        terminal.shows("  Source  ");
     }
     terminal
 }
