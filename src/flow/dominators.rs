@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::Cfg;
+use super::semi_nca::immediate_dominators;
 
 /// The dominator forest: one tree for each root of the graph.
 #[derive(Clone, Debug, Default)]
@@ -20,23 +18,7 @@ pub(crate) struct Dominators {
 impl Dominators {
     pub(crate) fn of(cfg: &Cfg) -> Self {
         let count = cfg.blocks.len();
-        let edges = (0..count).flat_map(|from| cfg.successors(from).map(move |to| (from, to)));
-        let from_top = cfg.roots.iter().map(|root| (count, *root));
-        let mut graph = DiGraph::<(), (), usize>::from_edges(edges.chain(from_top));
-        if count == 0 {
-            graph.add_node(());
-        }
-        let found = simple_fast(&graph, NodeIndex::new(count));
-        let mut parents = vec![None; count];
-        for (block, parent) in parents.iter_mut().enumerate() {
-            // Node `count` is no block: it only joins the roots into one graph.
-            if let Some(dominator) = found.immediate_dominator(NodeIndex::new(block))
-                && dominator.index() < count
-            {
-                *parent = Some(dominator.index());
-            }
-        }
-
+        let parents = immediate_dominators(cfg);
         let mut children = vec![Vec::new(); count + 1];
         for &block in cfg.order.iter().rev() {
             children[parents[block].unwrap_or(count)].push(block);

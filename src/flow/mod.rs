@@ -5,6 +5,7 @@ mod dominators;
 mod edges;
 pub(crate) mod liveness;
 mod loops;
+mod semi_nca;
 mod ssa;
 mod subroutines;
 #[cfg(test)]

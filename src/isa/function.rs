@@ -40,9 +40,7 @@ pub(crate) struct Function {
     pub parameters: Vec<Parameter>,
     /// Where the parameters start in `c[0x0]`, when a binary says so.
     pub parameter_base: Option<u32>,
-    /// PTX only: the most threads that `.maxntid` or `.reqntid` allows a block.
-    pub most_threads: Option<u32>,
-    /// PTX only: that directive itself.
+    /// PTX only.
     pub block_bound: Option<BlockBound>,
     /// PTX only: what each virtual register is.
     pub registers: Vec<VirtualRegister>,
@@ -166,6 +164,12 @@ pub(crate) struct BlockBound {
     pub size: [u32; 3],
     /// The block has exactly this shape. Otherwise it has at most as many threads.
     pub is_required: bool,
+}
+
+impl BlockBound {
+    pub(crate) fn most_threads(self) -> u32 {
+        self.size.into_iter().fold(1, u32::saturating_mul)
+    }
 }
 
 /// What a function needs to run, as far as the input states it.

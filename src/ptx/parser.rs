@@ -94,10 +94,8 @@ impl<'t> Parser<'t> {
         for result in declarations(self.text, signature.results.clone()) {
             self.declare(result);
         }
-        let bound = block_bound(self.text, signature.parameters.end..signature.body);
-        self.function.block_bound = bound;
-        self.function.most_threads =
-            bound.map(|it| it.size.into_iter().fold(1, u32::saturating_mul));
+        self.function.block_bound =
+            block_bound(self.text, signature.parameters.end..signature.body);
         let mut end = 0u32;
         for each in declarations(self.text, signature.parameters.clone()) {
             let offset = end.checked_next_multiple_of(each.align).unwrap_or(end);

@@ -21,6 +21,8 @@ const LONG_LOOP_TRIPS: usize = 2;
 /// Once a sweep has run the slice this many times over, no loop gets a second trip.
 const MOST_PASSES: usize = 6;
 const DEEPEST_CALLS: usize = 4;
+/// Where more paths than this meet, their values are not told apart.
+const WIDEST_JOIN: usize = 256;
 
 /// How lanes came to an instruction, from the least telling to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -238,7 +240,8 @@ impl<'a, O: Observer> Sweep<'a, O> {
 
     fn send(&mut self, to: usize, arrival: Arrival) {
         let way = |it: &Arrival| (it.from, it.reach, it.is_spare);
-        match self.waiting[to].iter_mut().find(|other| way(other) == way(&arrival)) {
+        let mut latest = self.waiting[to].iter_mut().rev().take(WIDEST_JOIN);
+        match latest.find(|other| way(other) == way(&arrival)) {
             Some(other) if arrival.is_spare => *other = arrival,
             Some(other) => other.shares.add(&arrival.shares),
             None => self.waiting[to].push(arrival),
@@ -289,6 +292,10 @@ impl<'a, O: Observer> Sweep<'a, O> {
             else {
                 continue;
             };
+            if inputs.len() > WIDEST_JOIN {
+                merged.push((slot, Lanes::UNKNOWN));
+                continue;
+            }
             let (mut value, mut filled) = (self.values[slot], 0);
             for &(from, lanes) in &masks {
                 // What a subroutine's first block is passed comes, in SSA, from that block itself.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::Fingerprint;
 use crate::isa::semantics::{Domain, Pair};
 use crate::isa::{
-    ConstantLayout, Flag, Function, Generation, Instruction, Op, Operand, Space, Special,
+    BlockBound, ConstantLayout, Flag, Function, Generation, Instruction, Op, Operand, Space,
+    Special,
 };
 
 /// The address that stands for the start of a function's parameters.
@@ -112,7 +113,7 @@ impl Symbols {
             instruction.opcode.op == Op::Vote && !instruction.opcode.has(Flag::Ballot)
         };
         let mut symbols = Symbols {
-            most_threads: ptx.most_threads.filter(|most| *most > 0),
+            most_threads: ptx.block_bound.map(BlockBound::most_threads).filter(|most| *most > 0),
             required_size: ptx.block_bound.filter(|it| it.is_required).map(|it| it.size),
             multiplies_halves: sass.chip().multiplies_halves(),
             constants: ptx.constants.clone(),

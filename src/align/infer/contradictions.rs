@@ -279,7 +279,7 @@ impl Checker<'_> {
             return ours.first().copied();
         }
         // ptxas drops the barriers of a block of one warp.
-        let is_one_warp = ptx.functions[0].most_threads.is_some_and(|threads| threads <= 32);
+        let is_one_warp = ptx.functions[0].block_bound.is_some_and(|it| it.most_threads() <= 32);
         if ours.len() >= theirs.len() || is_one_warp {
             return None;
         }
