@@ -88,6 +88,7 @@ pub(crate) struct Symbols {
     dynamic_shared: Fingerprint,
     /// Bytes of local variables; the frame beyond them holds spills.
     pub local_size: u32,
+    pub shared_variables: usize,
     most_threads: Option<u32>,
     required_size: Option<[u32; 3]>,
     pub(super) multiplies_halves: bool,
@@ -133,7 +134,10 @@ impl Symbols {
         for function in functions {
             for variable in &function.variables {
                 let (start, size) = match function.str(variable.space) {
-                    ".shared" => (shared_start, &mut shared_size),
+                    ".shared" => {
+                        symbols.shared_variables += 1;
+                        (shared_start, &mut shared_size)
+                    }
                     ".local" => (frame(), &mut symbols.local_size),
                     _ => continue,
                 };

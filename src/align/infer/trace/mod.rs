@@ -23,6 +23,7 @@ use super::sides::Sides;
 use super::values::Key;
 use crate::align::fingerprint::{Effect, Fingerprint};
 use crate::align::kind::{Affinity, Kind};
+use crate::isa::Space;
 use crate::isa::semantics::Domain;
 use evidence::{Assignment, Support, WordState};
 pub(super) use evidence::{Evidence, Trace};
@@ -132,7 +133,7 @@ impl Tracer<'_> {
                 Some(value) => {
                     self.set(word, value, &support, is_known);
                     self.trace.words[word].is_certain = is_certain;
-                    self.trace.words[word].is_guessed = rests_on_guess;
+                    self.trace.words[word].is_guessed = rests_on_guess || self.guesses_layout(step);
                 }
                 None => self.set(word, unique(word), &support, false),
             }
@@ -168,6 +169,16 @@ impl Tracer<'_> {
         }
         self.trace.steps[step] = evidence;
         self.guesser.pass(step);
+    }
+
+    /// Whether a step loads from a variable whose place ptxas is only assumed to have kept. If it
+    /// has not, the load finds another one's value.
+    fn guesses_layout(&self, step: SassStep) -> bool {
+        match self.sides.sass.kind(step) {
+            Kind::Load(Space::Local) => true,
+            Kind::Load(Space::Shared) => self.sides.sass.symbols.shared_variables > 1,
+            _ => false,
+        }
     }
 
     fn is_read_by_arithmetic(&self, step: SassStep) -> bool {
