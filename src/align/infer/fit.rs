@@ -8,11 +8,13 @@ use super::program::Program;
 use super::sides::Sides;
 use super::trace::Trace;
 use crate::align::kind::{Kind, ShuffleMode};
-use crate::isa::{Op, Space};
+use crate::isa::{BankSlot, Function, Op, Operand, OperandKind, Space, Special};
 
 const LEAST_FIT: f32 = 0.16;
 /// Two that have this much in common are related, whatever differs. `contradictions` points at that.
 const MOST_SHARED: f32 = 0.7;
+/// True pairs have more in common: the least alike of 5,000 have 0.2.
+const LEAST_SHARED: f32 = 0.14;
 /// One step in this many that was shown to differ cuts the fit to about a third.
 const REFUTATION: f32 = 20.0;
 const LONGEST_SEQUENCE: usize = 48;
@@ -47,6 +49,28 @@ fn lost_kinds(ours: &FxHashSet<Kind>, theirs: &FxHashSet<Kind>) -> usize {
     };
     let is_invented = has_function && !theirs.iter().any(|kind| kind.expands());
     theirs.iter().filter(is_lost).count() + usize::from(is_invented)
+}
+
+/// Whether the SASS reads past the PTX's last parameter, or an axis of the grid that the PTX does not.
+fn reads_other_inputs(Sides { ptx, sass, .. }: Sides) -> bool {
+    let (kernel, listing) = (ptx.functions[0], sass.functions[0]);
+    let (Some(bank), Some(true)) = (listing.bank(), kernel.is_kernel) else { return false };
+    let placed = bank.placed(&kernel.parameters);
+    let end = placed.last().map_or(0, |last| last.offset.saturating_add(last.size));
+    let is_past_the_end = |operand: &Operand| match operand.kind {
+        OperandKind::Constant { bank: 0, address } => {
+            matches!(bank.slot(address.offset as u32), Some(BankSlot::Parameter(byte)) if byte >= end)
+        }
+        _ => false,
+    };
+    let reads = |function: &Function, axis: u8| {
+        let mut specials = function.operands.iter().filter_map(Operand::special);
+        specials.any(|it| {
+            matches!(it, Special::BlockIndex(own) | Special::ClusterIndex(own) | Special::IndexInCluster(own) if own == axis)
+        })
+    };
+    let is_foreign = |axis| reads(listing, axis) && !ptx.functions.iter().any(|it| reads(it, axis));
+    listing.operands.iter().any(is_past_the_end) || (0..3).any(is_foreign)
 }
 
 /// Whether a step computes from data, as opposed to moving it or steering.
@@ -135,9 +159,14 @@ pub(super) fn are_unrelated(sides: Sides, trace: &Trace, matches: &Matches) -> b
     if !theirs.contains(&Kind::Macro) {
         foreign += our_effects.difference(&their_effects).count();
     }
+    foreign += usize::from(reads_other_inputs(sides));
     let work = equal + unexplained;
     let consistent =
         (-REFUTATION * refuted as f32 / (work + 1) as f32).exp() * 0.5f32.powi(foreign as i32);
     let shared = share(equal, work) * reached;
-    shared < MOST_SHARED && shared * consistent < LEAST_FIT && refuted + foreign > 0
+    // Where every instruction is understood, that almost none is in the other is a difference too.
+    let is_understood = |step| sass.instruction(step).1.opcode.is_understood;
+    let are_strangers = shared < LEAST_SHARED && sass.steps.keys().all(is_understood);
+    let differ = refuted + foreign > 0 || are_strangers;
+    shared < MOST_SHARED && shared * consistent < LEAST_FIT && differ
 }

@@ -34,6 +34,9 @@ use crate::render::markdown::NAME_WIDTH;
 use crate::workspace::Effort;
 use crate::workspace::analysis::{Analysis, Analyst, Rebuild};
 
+/// Of more functions than this, the PTX lines of findings are inferred: ptxas would take minutes.
+const MOST_REBUILT: usize = 64;
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -107,8 +110,11 @@ impl Run<'_> {
 
     fn print(&self, pairs: &[Pair]) -> Result<Outcome> {
         let Run { args, session, gates, .. } = self;
-        let rebuild = if gates.is_empty() {
+        let with_ptx = pairs.iter().filter(|pair| pair.ptx.and(pair.sass).is_some());
+        let rebuild = if gates.is_empty() && with_ptx.count() <= MOST_REBUILT {
             Rebuild::With(Effort::Exact)
+        } else if gates.is_empty() {
+            Rebuild::NEVER
         } else {
             Rebuild::ToDecide(gates.kinds())
         };

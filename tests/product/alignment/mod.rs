@@ -218,3 +218,22 @@ fn no_test_is_left_on_the_line_of_an_instruction_that_makes_none() {
     }
     assert!(corrected > 0);
 }
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn a_frame_that_ptxas_lays_out_otherwise_is_no_mismatch() {
+    let folder = tempfile::tempdir().unwrap();
+    let ptx = write(
+        &folder,
+        "k.ptx",
+        ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 out, .param .u64 at) {\n\
+         .local .align 4 .b8 unused[16];\n.local .align 4 .b8 array[64];\n.reg .b64 %rd<4>;\n.reg .b32 %r<3>;\n\
+         ld.param.u64 %rd0, [out];\nld.param.u64 %rd1, [at];\nmov.u64 %rd2, array;\nadd.u64 %rd3, %rd2, %rd1;\n\
+         mov.u32 %r0, %tid.x;\nst.local.u32 [%rd3], %r0;\nld.local.u32 %r1, [%rd2];\nld.local.u32 %r2, [%rd2+16];\n\
+         ld.local.u32 %r0, [%rd2+32];\nst.global.u32 [%rd0+128], %r0;\n\
+         st.global.u32 [%rd0], %r1;\nst.global.u32 [%rd0+64], %r2;\nret;\n}\n",
+    );
+    let rows = json(&["map", "--arch", "sm_80", "--align", "inferred", &ptx]);
+    assert!(rows.iter().any(|row| opcode(row).starts_with("LDL")));
+    assert!(rows.iter().all(|row| row["mismatch"] == false), "{rows:#?}");
+}
