@@ -1,13 +1,13 @@
 //! A float in each lane of a warp.
 
 use super::Lanes;
-use crate::isa::semantics::{Float, FloatMode, Pair};
+use crate::isa::semantics::{Domain, Float, FloatMode, Pair, whole};
 use crate::isa::{Comparison, FloatFormat, MathFunction, NumberType, Rounding};
 
-/// A result on its way to a narrower format is rounded to odd, so that rounding it again gives
-/// what rounding once would.
+/// The bits of a double. A result on its way to a narrower format is rounded to odd, so that
+/// rounding it again gives what rounding once would.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Floats([Option<f64>; 32]);
+pub(crate) struct Floats<'a>(Pair<Lanes<'a>>);
 
 /// `rounded`, moved to the neighbour with an odd mantissa if it misses the true value by `error`.
 fn to_odd(rounded: f64, error: f64) -> f64 {
@@ -45,40 +45,58 @@ fn flushed(value: f64, mode: FloatMode) -> f64 {
     if mode.flushes && value.abs() < least_normal { 0f64.copysign(value) } else { value }
 }
 
-fn whole(bits: Pair<Lanes>, lane: usize) -> Option<u64> {
-    Some(u64::from(bits.high.get(lane)?) << 32 | u64::from(bits.low.get(lane)?))
+fn double(low: u32, high: u32) -> f64 {
+    f64::from_bits(whole(low, high))
 }
 
-impl Floats {
-    fn from_fn(value: impl FnMut(usize) -> Option<f64>) -> Self {
-        Floats(std::array::from_fn(value))
+fn pair_of<'a, const N: usize>(
+    words: [Lanes<'a>; N],
+    each: impl Fn([u32; N]) -> Option<u64>,
+) -> Pair<Lanes<'a>> {
+    let [low, high] = Lanes::combine_words(words, |words| {
+        let bits = each(words)?;
+        Some([bits as u32, (bits >> 32) as u32])
+    });
+    Pair::new(low, high)
+}
+
+impl<'a> Floats<'a> {
+    fn of_words<const N: usize>(
+        words: [Lanes<'a>; N],
+        each: impl Fn([u32; N]) -> Option<f64>,
+    ) -> Self {
+        Floats(pair_of(words, |words| Some(each(words)?.to_bits())))
+    }
+
+    fn of_pair(pair: Pair<Lanes<'a>>, each: impl Fn(u64) -> Option<f64>) -> Self {
+        Floats::of_words([pair.low, pair.high], |[low, high]| each(whole(low, high)))
     }
 
     fn map(self, each: impl Fn(f64) -> Option<f64>) -> Self {
-        Floats::from_fn(|lane| each(self.0[lane]?))
+        Floats(self.to_pair(|value| Some(each(value)?.to_bits())))
     }
 
-    fn to_pair(self, bits: impl Fn(f64) -> Option<u64>) -> Pair<Lanes> {
-        let all = self.0.map(|value| bits(value?));
-        let [low, high] =
-            [0, 32].map(|shift| Lanes::from_fn(|lane| Some((all[lane]? >> shift) as u32)));
-        Pair::new(low, high)
+    fn to_pair(self, bits: impl Fn(f64) -> Option<u64>) -> Pair<Lanes<'a>> {
+        pair_of([self.0.low, self.0.high], |[low, high]| bits(double(low, high)))
+    }
+
+    fn constant(value: f64) -> Self {
+        Floats(Pair::of(value.to_bits()))
     }
 }
 
-impl Float<Lanes> for Floats {
-    fn from_bits(bits: Pair<Lanes>, mode: FloatMode) -> Self {
+impl<'a> Float<Lanes<'a>> for Floats<'a> {
+    fn from_bits(bits: Pair<Lanes<'a>>, mode: FloatMode) -> Self {
         let bits = if mode.format == FloatFormat::F64 { bits } else { Pair::unsigned(bits.low) };
-        Floats::from_fn(|lane| Some(flushed(mode.format.decode(whole(bits, lane)?)?, mode)))
+        Floats::of_pair(bits, |bits| Some(flushed(mode.format.decode(bits)?, mode)))
     }
 
-    fn to_bits(self, mode: FloatMode) -> Pair<Lanes> {
+    fn to_bits(self, mode: FloatMode) -> Pair<Lanes<'a>> {
         self.to_pair(|value| mode.format.encode(flushed(value, mode), mode.rounding))
     }
 
-    fn from_integer(integer: Pair<Lanes>, from: NumberType, to: FloatMode) -> Self {
-        Floats::from_fn(|lane| {
-            let bits = whole(integer, lane)?;
+    fn from_integer(integer: Pair<Lanes<'a>>, from: NumberType, to: FloatMode) -> Self {
+        Floats::of_pair(integer, |bits| {
             let number = if from.is_signed() { i128::from(bits as i64) } else { i128::from(bits) };
             let nearest = number as f64;
             let error = number - nearest as i128;
@@ -93,7 +111,7 @@ impl Float<Lanes> for Floats {
     }
 
     /// What NaN gives depends on the type and the chip.
-    fn to_integer(self, to: NumberType, rounding: Rounding) -> Pair<Lanes> {
+    fn to_integer(self, to: NumberType, rounding: Rounding) -> Pair<Lanes<'a>> {
         let (least, most) = to.range();
         self.to_pair(|value| {
             if value.is_nan() {
@@ -117,17 +135,21 @@ impl Float<Lanes> for Floats {
     }
 
     fn plus(self, other: Self, mode: FloatMode) -> Self {
-        Floats::from_fn(|lane| multiply_add(self.0[lane]?, 1.0, other.0[lane]?, mode))
+        self.times_plus(Floats::constant(1.0), other, mode)
     }
 
     fn times(self, other: Self, mode: FloatMode) -> Self {
         // Adding this zero changes no product, not even a zero's sign.
         let zero = if mode.rounding == Rounding::Down { 0.0 } else { -0.0 };
-        Floats::from_fn(|lane| multiply_add(self.0[lane]?, other.0[lane]?, zero, mode))
+        self.times_plus(other, Floats::constant(zero), mode)
     }
 
     fn times_plus(self, factor: Self, addend: Self, mode: FloatMode) -> Self {
-        Floats::from_fn(|lane| multiply_add(self.0[lane]?, factor.0[lane]?, addend.0[lane]?, mode))
+        let (a, b, c) = (self.0, factor.0, addend.0);
+        Floats::of_words([a.low, a.high, b.low, b.high, c.low, c.high], |words| {
+            let [a, b, c] = [0, 2, 4].map(|low| double(words[low], words[low + 1]));
+            multiply_add(a, b, c, mode)
+        })
     }
 
     /// The hardware's approximations are not published. Its reciprocal may differ from this one
@@ -146,9 +168,9 @@ impl Float<Lanes> for Floats {
         self.map(|value| Some(if value > 0.0 { value.min(1.0) } else { 0.0 }))
     }
 
-    fn compare(self, comparison: Comparison, other: Self) -> Lanes {
-        Lanes::from_fn(|lane| {
-            let (a, b) = (self.0[lane]?, other.0[lane]?);
+    fn compare(self, comparison: Comparison, other: Self) -> Lanes<'a> {
+        Lanes::combine([self.0.low, self.0.high, other.0.low, other.0.high], |words| {
+            let [a, b] = [0, 2].map(|low| double(words[low], words[low + 1]));
             let holds = if a.is_nan() || b.is_nan() {
                 comparison.or_nan
             } else {
@@ -159,10 +181,10 @@ impl Float<Lanes> for Floats {
     }
 
     /// NaN loses to any number, and -0 is less than +0.
-    fn min_max(self, other: Self, wants_min: Lanes) -> Self {
-        Floats::from_fn(|lane| {
-            let (a, b) = (self.0[lane]?, other.0[lane]?);
-            let takes_first = a.total_cmp(&b).is_lt() == (wants_min.get(lane)? != 0);
+    fn min_max(self, other: Self, wants_min: Lanes<'a>) -> Self {
+        Floats::of_words([self.0.low, self.0.high, other.0.low, other.0.high, wants_min], |words| {
+            let [a, b] = [0, 2].map(|low| double(words[low], words[low + 1]));
+            let takes_first = a.total_cmp(&b).is_lt() == (words[4] != 0);
             Some(if b.is_nan() || takes_first && !a.is_nan() { a } else { b })
         })
     }

@@ -15,7 +15,7 @@ mod sweep;
 
 pub(crate) use dependence::{Dependence, Dependences};
 pub(crate) use guards::{Guards, guard_of};
-pub(crate) use lanes::{Lanes, lanes_in};
+pub(crate) use lanes::{Arena, Lanes, lanes_in};
 pub(crate) use machine::{Environment, Step};
 pub(crate) use plan::{Plan, address_reads};
 #[cfg(test)]

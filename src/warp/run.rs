@@ -7,14 +7,14 @@ use super::{Environment, Lanes, Step};
 use crate::isa::semantics::{Domain, MemoryAccess, execute};
 use crate::isa::{Function, Register, Transfer, accesses, ordering};
 
-pub(crate) trait Recorder: Environment {
+pub(crate) trait Recorder<'a>: Environment<'a> {
     /// What a register holds before anything is written to it.
-    fn unwritten(&self) -> Lanes {
+    fn unwritten(&self) -> Lanes<'a> {
         Lanes::UNKNOWN
     }
 
     /// Instruction `index` touches memory in the lanes of the mask `running`.
-    fn access(&mut self, index: usize, access: &MemoryAccess<Lanes>, running: u32);
+    fn access(&mut self, index: usize, access: &MemoryAccess<Lanes<'a>>, running: u32);
 }
 
 /// Why a warp cannot go on. Each has the index of the instruction.
@@ -35,18 +35,18 @@ struct Path {
     returns: SmallVec<[usize; 2]>,
 }
 
-pub(crate) struct Warp<'f, E> {
-    function: &'f Function,
+pub(crate) struct Warp<'a, E> {
+    function: &'a Function,
     pub environment: E,
-    registers: FxHashMap<(Register, u8), Lanes>,
+    registers: FxHashMap<(Register, u8), Lanes<'a>>,
     paths: Vec<Path>,
     /// The lanes that run the current instruction.
     running: u32,
 }
 
-impl<'f, E: Recorder> Warp<'f, E> {
+impl<'a, E: Recorder<'a>> Warp<'a, E> {
     /// `lanes` is the mask of the lanes that have a thread.
-    pub(crate) fn new(function: &'f Function, environment: E, lanes: u32) -> Self {
+    pub(crate) fn new(function: &'a Function, environment: E, lanes: u32) -> Self {
         let paths = vec![Path { next: 0, lanes, returns: SmallVec::new() }];
         Warp { function, environment, registers: FxHashMap::default(), paths, running: lanes }
     }
@@ -119,7 +119,7 @@ impl<'f, E: Recorder> Warp<'f, E> {
         Ok(())
     }
 
-    fn here(&self) -> Step<'_, E, impl Fn(Register, usize) -> Lanes> {
+    fn here(&self) -> Step<'_, E, impl Fn(Register, usize) -> Lanes<'a>> {
         let registers = |register, word| match self.registers.get(&(register, word as u8)) {
             Some(written) => *written,
             None => self.environment.unwritten(),
@@ -154,11 +154,13 @@ impl<'f, E: Recorder> Warp<'f, E> {
                             let value = result.value.get(running.trailing_zeros() as usize);
                             *lanes = value.map_or(Lanes::UNKNOWN, Lanes::of);
                         }
-                        Some(result) => lanes.update(running, &result.value),
+                        Some(result) => {
+                            lanes.update(running, result.value, self.environment.arena())
+                        }
                         None if register.is_uniform() => *lanes = Lanes::UNKNOWN,
-                        None => lanes.update(running, &Lanes::UNKNOWN),
+                        None => *lanes = lanes.only(!running),
                     }
-                    lanes.update(undecided, &Lanes::UNKNOWN);
+                    *lanes = lanes.only(!undecided);
                 }
             }
         }

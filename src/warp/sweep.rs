@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::LANE_BITS;
 use super::plan::callee;
-use super::{Dependence, Environment, Lanes, Plan, Step, lanes_in};
+use super::{Arena, Dependence, Environment, Lanes, Plan, Step, lanes_in};
 use crate::flow::{EdgeKind, Flow, Origin, Ssa, ValueId};
 use crate::isa::semantics::{Domain, MemoryAccess, execute};
 use crate::isa::{Function, MbarrierOp, Op, Register, Transfer, ordering};
@@ -35,19 +35,19 @@ pub(crate) enum Reach {
 }
 
 /// One request of a warp to memory.
-pub(crate) struct Visit<'a> {
+pub(crate) struct Visit<'v, 'a> {
     pub instruction: usize,
     /// Which of the instruction's addresses this is.
     pub nth: usize,
-    pub access: &'a MemoryAccess<Lanes>,
+    pub access: &'v MemoryAccess<Lanes<'a>>,
     pub lanes: u32,
     pub reach: Reach,
     /// A condition that is not known may keep some of the lanes out.
     pub is_gated: bool,
 }
 
-pub(crate) trait Observer: Environment {
-    fn visit(&mut self, visit: &Visit);
+pub(crate) trait Observer<'a>: Environment<'a> {
+    fn visit(&mut self, visit: &Visit<'_, 'a>);
 }
 
 /// How much of each lane is at a place. An unknown branch sends half down each side, so a lane is
@@ -99,13 +99,13 @@ struct Arrival {
 }
 
 /// A subroutine that is being run.
-struct Call {
+struct Call<'a> {
     routine: usize,
     /// How the lanes came to the call, and whether it is sure that they did.
     reach: Reach,
     is_gated: bool,
     /// What each register holds by now. SSA does not say which values a return hands back.
-    registers: FxHashMap<Register, Lanes>,
+    registers: FxHashMap<Register, Lanes<'a>>,
 }
 
 pub(crate) struct Sweep<'a, O> {
@@ -113,34 +113,36 @@ pub(crate) struct Sweep<'a, O> {
     flow: &'a Flow,
     ssa: &'a Ssa,
     plan: &'a Plan,
-    observer: &'a mut O,
-    values: Vec<Lanes>,
+    observer: O,
+    arena: &'a Arena,
+    values: Vec<Lanes<'a>>,
     /// For each block, the lanes that wait to run it.
     waiting: Vec<Vec<Arrival>>,
     best_reach: Vec<Option<Reach>>,
     /// Each edge that has left a loop: its source and its target.
     exits: Vec<(usize, usize)>,
     /// The innermost last.
-    calls: Vec<Call>,
+    calls: Vec<Call<'a>>,
     /// Where the values are kept that registers have at the start of a subroutine.
     entry_slots: Vec<(Register, usize)>,
     steps_left: usize,
 }
 
-impl<'a, O: Observer> Sweep<'a, O> {
+impl<'a, O: Observer<'a>> Sweep<'a, O> {
     /// `lanes` is the mask of the lanes that have a thread.
     pub(crate) fn run(
         (function, flow, ssa): (&'a Function, &'a Flow, &'a Ssa),
         plan: &'a Plan,
-        observer: &'a mut O,
+        observer: O,
         lanes: u32,
-    ) {
+    ) -> O {
         let blocks = flow.cfg.blocks.len();
         let mut sweep = Sweep {
             function,
             flow,
             ssa,
             plan,
+            arena: observer.arena(),
             observer,
             values: vec![Lanes::UNKNOWN; plan.slot_count],
             waiting: vec![Vec::new(); blocks],
@@ -162,6 +164,7 @@ impl<'a, O: Observer> Sweep<'a, O> {
                 );
             }
         }
+        sweep.observer
     }
 
     fn run_routine(&mut self, routine: usize, lanes: u32, reach: Reach) {
@@ -172,7 +175,12 @@ impl<'a, O: Observer> Sweep<'a, O> {
     }
 
     /// Runs the subroutine that instruction `index` calls, and gives the registers after it.
-    fn call(&mut self, index: usize, lanes: u32, mut call: Call) -> FxHashMap<Register, Lanes> {
+    fn call(
+        &mut self,
+        index: usize,
+        lanes: u32,
+        mut call: Call<'a>,
+    ) -> FxHashMap<Register, Lanes<'a>> {
         let is_running =
             call.routine == 0 || self.calls.iter().any(|it| it.routine == call.routine);
         if is_running || self.calls.len() == DEEPEST_CALLS || self.steps_left == 0 {
@@ -271,7 +279,7 @@ impl<'a, O: Observer> Sweep<'a, O> {
         self.leave(here);
     }
 
-    fn value(&self, value: ValueId) -> Lanes {
+    fn value(&self, value: ValueId) -> Lanes<'a> {
         self.plan.slot(value).map_or(Lanes::UNKNOWN, |slot| self.values[slot])
     }
 
@@ -302,10 +310,10 @@ impl<'a, O: Observer> Sweep<'a, O> {
                 let from = if from == usize::MAX { block } else { from };
                 let input = inputs.iter().find(|(source, _)| *source == from);
                 let input = input.map_or(Lanes::UNKNOWN, |(_, input)| self.value(*input));
-                value.update(lanes & !filled, &input);
+                value.update(lanes & !filled, input, self.arena);
                 // A lane that an unknown branch sent both ways has a value only if both agree.
                 if lanes & filled != 0 && !self.ssa.value(phi).register.is_uniform() {
-                    value.update(lanes & filled, &Lanes::UNKNOWN.select(value, input));
+                    value = value.only(!(lanes & filled) | (value ^ input).holding(0));
                 }
                 filled |= lanes;
             }
@@ -316,16 +324,16 @@ impl<'a, O: Observer> Sweep<'a, O> {
         }
     }
 
-    fn at(&self, index: usize, running: u32) -> Step<'_, O, impl Fn(Register, usize) -> Lanes> {
+    fn at(&self, index: usize, running: u32) -> Step<'_, O, impl Fn(Register, usize) -> Lanes<'a>> {
         let reads = self.ssa.reads(index);
         let registers = move |register: Register, _| {
             let read = reads.iter().find(|read| read.register == register);
             read.map_or(Lanes::UNKNOWN, |read| self.value(read.value))
         };
-        Step { environment: &*self.observer, registers, running }
+        Step { environment: &self.observer, registers, running }
     }
 
-    fn condition(&self, index: usize) -> Lanes {
+    fn condition(&self, index: usize) -> Lanes<'a> {
         self.at(index, 0).condition(self.function, &self.function.instructions[index], false)
     }
 
@@ -380,19 +388,18 @@ impl<'a, O: Observer> Sweep<'a, O> {
                 {
                     new = condition.select(new, self.value(previous));
                 }
-                self.values[slot].update(lanes, &new);
+                self.values[slot].update(lanes, new, self.arena);
             }
             if let (Some(call), Reach::Taken) = (self.calls.last_mut(), block_reach) {
-                new.update(!whole, &Lanes::UNKNOWN);
                 let old = call.registers.entry(write.register).or_insert(Lanes::UNKNOWN);
-                old.update(lanes, &condition.select(new, *old));
+                old.update(lanes, condition.select(new.only(whole), *old), self.arena);
             }
         }
     }
 
     /// Gives a uniform register one value for the whole warp. A condition that all lanes share is
     /// decided, as either answer is plausible: a wait for a barrier ends.
-    fn settled(&self, index: usize, value: ValueId, new: Lanes, running: u32) -> Lanes {
+    fn settled(&self, index: usize, value: ValueId, new: Lanes<'a>, running: u32) -> Lanes<'a> {
         let register = self.ssa.value(value).register;
         if register.is_predicate() && new.known() == 0 && self.calls.is_empty() {
             let is_wait =

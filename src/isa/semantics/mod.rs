@@ -18,7 +18,7 @@ mod windows;
 pub(crate) use domain::Domain;
 pub(crate) use float::{Float, FloatMode};
 pub(crate) use machine::Machine;
-pub(crate) use pair::Pair;
+pub(crate) use pair::{Pair, whole};
 pub(crate) use ptx::Ptx;
 pub(crate) use sass::Sass;
 use smallvec::SmallVec;

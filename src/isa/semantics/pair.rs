@@ -9,7 +9,7 @@ pub(crate) struct Pair<D> {
     pub high: D,
 }
 
-fn whole(low: u32, high: u32) -> u64 {
+pub(crate) fn whole(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 

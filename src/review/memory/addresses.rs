@@ -11,7 +11,7 @@ use crate::isa::semantics::{
 };
 use crate::isa::{BankSlot, Class, Function, Register, Space, Special};
 use crate::review::Review;
-use crate::warp::{Lanes, Plan};
+use crate::warp::{Arena, Lanes, Plan};
 
 /// What counts the trips of a loop, by its depth.
 const COUNTERS: [&str; 6] = ["i", "j", "k", "l", "m", "n"];
@@ -21,16 +21,22 @@ pub(super) struct Addresses<'a> {
     flow: &'a Flow,
     ssa: &'a Ssa,
     arguments: &'a Arguments,
+    arena: &'a Arena,
     formulas: Vec<Option<Formula>>,
     /// What each trip adds to the phis of loop headers that grow evenly.
     steps: FxHashMap<ValueId, Formula>,
 }
 
 impl<'a> Addresses<'a> {
-    pub(super) fn of(review: &'a Review, plan: &Plan, arguments: &'a Arguments) -> Self {
+    pub(super) fn of(
+        review: &'a Review,
+        plan: &Plan,
+        arguments: &'a Arguments,
+        arena: &'a Arena,
+    ) -> Self {
         let (function, flow, ssa) = (review.function(), review.flow(), &review.trace().ssa);
         let (formulas, steps) = (vec![None; ssa.values.len()], FxHashMap::default());
-        let mut addresses = Addresses { function, flow, ssa, arguments, formulas, steps };
+        let mut addresses = Addresses { function, flow, ssa, arguments, arena, formulas, steps };
         // The first pass leaves loop variables as names, and so shows their steps.
         addresses.pass(plan);
         addresses.find_steps();
@@ -47,8 +53,8 @@ impl<'a> Addresses<'a> {
         probe.formula_of(outcome.accesses.get(nth)?.address.low)
     }
 
-    fn try_out(&self, index: usize) -> (Probe, Outcome<Lanes>) {
-        let trial = Trial { addresses: self, index, probe: Probe::default() };
+    fn try_out(&self, index: usize) -> (Probe<'a>, Outcome<Lanes<'a>>) {
+        let trial = Trial { addresses: self, index, probe: Probe::new(self.arena) };
         let outcome = execute(self.function, &self.function.instructions[index], &trial);
         (trial.probe, outcome)
     }
@@ -160,22 +166,22 @@ impl<'a> Addresses<'a> {
 }
 
 /// One instruction, with experiments in place of its inputs.
-struct Trial<'a> {
-    addresses: &'a Addresses<'a>,
+struct Trial<'t, 'a> {
+    addresses: &'t Addresses<'a>,
     index: usize,
-    probe: Probe,
+    probe: Probe<'a>,
 }
 
-impl Trial<'_> {
-    fn named(&self, nature: Nature, name: String) -> Lanes {
+impl<'a> Trial<'_, 'a> {
+    fn named(&self, nature: Nature, name: String) -> Lanes<'a> {
         self.probe.input(Formula::name(nature, name))
     }
 }
 
-impl Machine for Trial<'_> {
-    type Word = Lanes;
+impl<'a> Machine for Trial<'_, 'a> {
+    type Word = Lanes<'a>;
 
-    fn register(&self, register: Register, _word: usize) -> Lanes {
+    fn register(&self, register: Register, _word: usize) -> Lanes<'a> {
         let reads = self.addresses.ssa.reads(self.index);
         match reads.iter().find(|read| read.register == register) {
             Some(read) if !register.is_predicate() => {
@@ -185,7 +191,7 @@ impl Machine for Trial<'_> {
         }
     }
 
-    fn special(&self, special: Special, name: &str) -> Pair<Lanes> {
+    fn special(&self, special: Special, name: &str) -> Pair<Lanes<'a>> {
         Pair::unsigned(match special {
             // An address in shared memory is written from the start of the block's own.
             Special::ClusterRank => Lanes::ZERO,
@@ -198,7 +204,7 @@ impl Machine for Trial<'_> {
         })
     }
 
-    fn constant(&self, bank: u8, address: Lanes, word: usize) -> Lanes {
+    fn constant(&self, bank: u8, address: Lanes<'a>, word: usize) -> Lanes<'a> {
         let Addresses { function, arguments, .. } = self.addresses;
         let Some(address) = address.constant() else { return Lanes::UNKNOWN };
         let address = address.wrapping_add(4 * word as u32);
@@ -216,27 +222,27 @@ impl Machine for Trial<'_> {
         }
     }
 
-    fn variable(&self, name: &str, _is_short: bool) -> Pair<Lanes> {
+    fn variable(&self, name: &str, _is_short: bool) -> Pair<Lanes<'a>> {
         Pair::unsigned(self.hidden(name))
     }
 
-    fn hidden(&self, text: &str) -> Lanes {
+    fn hidden(&self, text: &str) -> Lanes<'a> {
         self.named(Nature::Argument, text.into())
     }
 
-    fn window(&self, _space: Space) -> Pair<Lanes> {
+    fn window(&self, _space: Space) -> Pair<Lanes<'a>> {
         Pair::ZERO
     }
 
-    fn load(&self, _space: Space, _address: Pair<Lanes>, _byte: u32) -> Lanes {
+    fn load(&self, _space: Space, _address: Pair<Lanes<'a>>, _byte: u32) -> Lanes<'a> {
         Lanes::UNKNOWN
     }
 
-    fn ballot(&self, _predicate: Lanes) -> Lanes {
+    fn ballot(&self, _predicate: Lanes<'a>) -> Lanes<'a> {
         Lanes::UNKNOWN
     }
 
-    fn gather(&self, _value: Lanes, _lane: Lanes) -> Lanes {
+    fn gather(&self, _value: Lanes<'a>, _lane: Lanes<'a>) -> Lanes<'a> {
         Lanes::UNKNOWN
     }
 }

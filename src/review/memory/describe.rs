@@ -1,11 +1,12 @@
 //! Says where an access goes, and what its figures take for granted.
 
 use super::addresses::Addresses;
+use super::formula::Formula;
 use super::scenario::{ROUND, is_exact};
 use super::{Access, Memory};
 use crate::config::BlockSource;
 use crate::isa::Space;
-use crate::warp::{Dependence, Reach, address_reads};
+use crate::warp::{Arena, Dependence, Reach, address_reads};
 
 /// The most arguments that an assumption names.
 const MOST_NAMED: usize = 4;
@@ -15,14 +16,31 @@ pub(crate) struct Description {
     /// A formula, or why there is no figure.
     pub address: String,
     pub assumes: Vec<String>,
-    /// Whether the arguments that multiply an index are pitches of rows, and so cannot be 1.
-    pub(super) has_rows: bool,
 }
 
 impl Memory {
     pub(super) fn describe_all(&self) -> Vec<Description> {
-        let addresses = Addresses::of(&self.review, &self.plan, &self.arguments);
-        self.accesses.iter().map(|access| self.describe(access, &addresses)).collect()
+        self.accesses.iter().map(|access| self.describe(access)).collect()
+    }
+
+    /// `None` where the address is not known, or too long to write.
+    pub(super) fn formula(&self, access: &Access) -> Option<&Formula> {
+        self.formulas.get_or_init(|| self.all_formulas())[self.place_of_access(access)].as_ref()
+    }
+
+    fn all_formulas(&self) -> Vec<Option<Formula>> {
+        let arena = Arena::default();
+        let addresses = Addresses::of(&self.review, &self.plan, &self.arguments, &arena);
+        let mut formulas = Vec::new();
+        for access in &self.accesses {
+            let is_known = access.figures().is_some();
+            formulas.push(if is_known {
+                addresses.at(access.instruction, access.nth)
+            } else {
+                None
+            });
+        }
+        formulas
     }
 
     fn dependence(&self, access: &Access) -> Dependence {
@@ -46,19 +64,18 @@ impl Memory {
         }
     }
 
-    fn describe(&self, access: &Access, addresses: &Addresses) -> Description {
+    fn describe(&self, access: &Access) -> Description {
         if access.figures().is_none() {
             let address = self.obstacle(access).into();
-            return Description { address, assumes: Vec::new(), has_rows: false };
+            return Description { address, assumes: Vec::new() };
         }
-        let formula = addresses.at(access.instruction, access.nth);
+        let formula = self.formula(access);
         let mut pointer = None;
         if access.tally.space == Space::Global {
-            pointer = formula.as_ref().and_then(|it| it.pointer());
+            pointer = formula.and_then(Formula::pointer);
         }
         Description {
             assumes: self.assumptions(access, pointer),
-            has_rows: formula.as_ref().is_some_and(|it| it.has_column_index()),
             address: formula.map_or("too long to write".into(), |it| it.to_string()),
         }
     }

@@ -20,6 +20,7 @@ pub(crate) use cost::{Cost, LINE, Request, SECTOR, Width};
 pub(crate) use describe::Description;
 pub(super) use remedy::buffers;
 
+use self::formula::Formula;
 use self::sample::{Subject, Tallies, Tally, WarpPlace};
 use self::scenario::{Arguments, ODD, Scenario};
 use super::Review;
@@ -103,6 +104,8 @@ pub(crate) struct Memory {
     scenario: Scenario,
     /// In the order of the code.
     pub accesses: Vec<Access>,
+    /// One for each of `accesses`.
+    formulas: OnceLock<Vec<Option<Formula>>>,
     descriptions: OnceLock<Vec<Description>>,
     variations: Mutex<FxHashMap<(Variation, WarpPlace), Tallies>>,
 }
@@ -121,12 +124,27 @@ impl Memory {
             accesses.push(Access { instruction, nth, width, tally });
         }
         accesses.sort_unstable_by_key(|access| (access.instruction, access.nth));
-        let (descriptions, variations) = Default::default();
-        Memory { review, launch, arguments, plan, scenario, accesses, descriptions, variations }
+        let (formulas, descriptions, variations) = Default::default();
+        Memory {
+            review,
+            launch,
+            arguments,
+            plan,
+            scenario,
+            accesses,
+            formulas,
+            descriptions,
+            variations,
+        }
     }
 
     fn place_of(&self, instruction: usize) -> usize {
         self.accesses.partition_point(|access| access.instruction < instruction)
+    }
+
+    fn place_of_access(&self, access: &Access) -> usize {
+        let first = self.place_of(access.instruction);
+        first + usize::from(self.accesses[first].nth != access.nth)
     }
 
     /// The accesses of one instruction.
@@ -140,8 +158,7 @@ impl Memory {
     }
 
     pub(crate) fn description(&self, access: &Access) -> &Description {
-        let first = self.place_of(access.instruction);
-        &self.descriptions()[first + usize::from(self.accesses[first].nth != access.nth)]
+        &self.descriptions()[self.place_of_access(access)]
     }
 
     /// What an access does in another scenario, in the first warp that was seen to run it.
@@ -183,7 +200,8 @@ impl Memory {
         }
         let is_independent =
             self.varied(access, Variation::OddArguments).is_some_and(|tally| wastes(&tally))
-                && (self.has_fixed_pattern(access) || self.description(access).has_rows);
+                && (self.has_fixed_pattern(access)
+                    || self.formula(access).is_some_and(Formula::has_column_index));
         if !is_independent {
             Waste::Undecided("it depends on the arguments, which --arg gives")
         } else if self.varied(access, Variation::OtherBlock).is_some_and(|tally| !wastes(&tally)) {

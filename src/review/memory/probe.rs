@@ -5,9 +5,11 @@
 //! and the candidate must fit them all. So no opcode is described here a second time.
 
 use std::cell::RefCell;
+use std::sync::LazyLock;
 
 use super::formula::Formula;
-use crate::warp::Lanes;
+use crate::isa::semantics::Domain;
+use crate::warp::{Arena, Lanes};
 
 const MOST_INPUTS: usize = 5;
 
@@ -26,6 +28,9 @@ fn with_both(first: usize, second: usize) -> usize {
 
 const FIRST_RANDOM: usize = 21;
 
+static EXPERIMENTS: LazyLock<[[u32; 32]; MOST_INPUTS]> =
+    LazyLock::new(|| std::array::from_fn(experiments));
+
 fn experiments(input: usize) -> [u32; 32] {
     let mut values = [0; 32];
     values[with_one(input)] = 1;
@@ -40,44 +45,51 @@ fn experiments(input: usize) -> [u32; 32] {
 }
 
 /// The inputs that an instruction has asked for.
-#[derive(Default)]
-pub(super) struct Probe(RefCell<Vec<(Formula, [u32; 32])>>);
+pub(super) struct Probe<'a> {
+    inputs: RefCell<Vec<(Formula, &'static [u32; 32])>>,
+    arena: &'a Arena,
+}
 
-impl Probe {
+impl<'a> Probe<'a> {
+    pub(super) fn new(arena: &'a Arena) -> Self {
+        Probe { inputs: RefCell::default(), arena }
+    }
+
     /// What to give the instruction for an input with this formula.
-    pub(super) fn input(&self, formula: Formula) -> Lanes {
+    pub(super) fn input(&self, formula: Formula) -> Lanes<'a> {
         if let Some(value) = formula.constant() {
-            return Lanes::from_fn(|_| Some(value));
+            return Lanes::of(value);
         }
-        let mut inputs = self.0.borrow_mut();
+        let mut inputs = self.inputs.borrow_mut();
         let place = inputs.iter().position(|(known, _)| *known == formula).unwrap_or(inputs.len());
         if place == MOST_INPUTS {
             return Lanes::UNKNOWN;
         }
         if place == inputs.len() {
-            inputs.push((formula, experiments(place)));
+            inputs.push((formula, &EXPERIMENTS[place]));
         }
-        Lanes::from_fn(|lane| Some(inputs[place].1[lane]))
+        self.arena.lanes(|lane| Some(inputs[place].1[lane]))
     }
 
-    pub(super) fn formula_of(&self, result: Lanes) -> Option<Formula> {
+    pub(super) fn formula_of(&self, result: Lanes<'a>) -> Option<Formula> {
         if result.known() != u32::MAX {
             return None;
         }
-        let fit = Fit { inputs: &self.0.borrow(), result: result.values() };
+        let fit = Fit { inputs: &self.inputs.borrow(), result: result.values() };
         let formula = fit.polynomial().or_else(|| fit.shifted()).or_else(|| fit.bitwise())?;
         if formula.is_readable() { Some(formula) } else { None }
     }
 }
 
 struct Fit<'a> {
-    inputs: &'a [(Formula, [u32; 32])],
+    inputs: &'a [(Formula, &'static [u32; 32])],
     result: [u32; 32],
 }
 
 impl Fit<'_> {
     fn matches(&self, candidate: impl Fn(usize) -> u32) -> bool {
-        (0..32).all(|lane| candidate(lane) == self.result[lane])
+        // The random lanes come last, and refute a wrong candidate at once.
+        (0..32).rev().all(|lane| candidate(lane) == self.result[lane])
     }
 
     /// A sum of inputs and of products of two, as `IMAD`, `LEA` and `IADD3` give.

@@ -7,7 +7,7 @@ use super::scenario::{Arguments, Scenario};
 use crate::isa::semantics::{Domain, Pair, window_in_bank, window_in_special};
 use crate::isa::{Function, Op, Space, Special};
 use crate::review::Review;
-use crate::warp::{Environment, Lanes, Observer, Plan, Reach, Sweep, Visit};
+use crate::warp::{Arena, Environment, Lanes, Observer, Plan, Reach, Sweep, Visit};
 
 /// The upper words of generic addresses in shared and in local memory. Any that no pointer has will do.
 const SHARED_WINDOW: u32 = 0x7e00_0000;
@@ -62,10 +62,11 @@ pub(super) type Tallies = FxHashMap<(usize, usize), Tally>;
 struct Sampler<'a> {
     function: &'a Function,
     arguments: &'a Arguments,
+    arena: &'a Arena,
     scenario: Scenario,
     place: WarpPlace,
     /// What is in local memory, by its address.
-    stack: FxHashMap<u32, Lanes>,
+    stack: FxHashMap<u32, Lanes<'a>>,
     /// The destination of the background copy whose source comes next.
     destination: Option<Option<Request>>,
     tallies: Tallies,
@@ -119,12 +120,20 @@ impl Subject<'_> {
     pub(super) fn sweep(self, scenario: Scenario, place: WarpPlace, tallies: Tallies) -> Tallies {
         let Subject { review, plan, arguments } = self;
         let (function, stack) = (review.function(), FxHashMap::default());
-        let mut sampler =
-            Sampler { function, arguments, scenario, place, stack, destination: None, tallies };
+        let arena = &Arena::default();
+        let sampler = Sampler {
+            function,
+            arguments,
+            arena,
+            scenario,
+            place,
+            stack,
+            destination: None,
+            tallies,
+        };
         let threads = (scenario.block.count() as u32).saturating_sub(32 * place.warp);
         let code = (function, review.flow(), &review.trace().ssa);
-        Sweep::run(code, plan, &mut sampler, !u32::MAX.unbounded_shl(threads));
-        sampler.tallies
+        Sweep::run(code, plan, sampler, !u32::MAX.unbounded_shl(threads)).tallies
     }
 }
 
@@ -169,7 +178,7 @@ fn resolved(space: Space, address: &Pair<Lanes>, lanes: u32) -> Space {
     }
 }
 
-impl Sampler<'_> {
+impl<'a> Sampler<'a> {
     fn constant_word(&self, bank: u8, address: u32) -> Option<u32> {
         match bank {
             0 => {
@@ -187,7 +196,7 @@ impl Sampler<'_> {
         }
     }
 
-    fn keep_on_stack(&mut self, visit: &Visit) {
+    fn keep_on_stack(&mut self, visit: &Visit<'_, 'a>) {
         let access = visit.access;
         if access.stored.is_empty() {
             return;
@@ -199,8 +208,12 @@ impl Sampler<'_> {
         for (word, value) in (0..).zip(&access.stored) {
             let address = (start & !3).wrapping_add(4 * word);
             if visit.reach == Reach::Taken || !self.stack.contains_key(&address) {
-                let value = if access.bytes < 4 { &Lanes::UNKNOWN } else { value };
-                self.stack.entry(address).or_insert(Lanes::UNKNOWN).update(visit.lanes, value);
+                let value = if access.bytes < 4 { Lanes::UNKNOWN } else { *value };
+                self.stack.entry(address).or_insert(Lanes::UNKNOWN).update(
+                    visit.lanes,
+                    value,
+                    self.arena,
+                );
             }
         }
     }
@@ -247,8 +260,8 @@ impl Sampler<'_> {
     }
 }
 
-impl Observer for Sampler<'_> {
-    fn visit(&mut self, visit: &Visit) {
+impl<'a> Observer<'a> for Sampler<'a> {
+    fn visit(&mut self, visit: &Visit<'_, 'a>) {
         let (access, opcode) =
             (visit.access, &self.function.instructions[visit.instruction].opcode);
         let width = Width::of(opcode);
@@ -284,14 +297,18 @@ impl Observer for Sampler<'_> {
     }
 }
 
-impl Environment for Sampler<'_> {
-    fn special(&self, special: Special, name: &str) -> Lanes {
+impl<'a> Environment<'a> for Sampler<'a> {
+    fn arena(&self) -> &'a Arena {
+        self.arena
+    }
+
+    fn special(&self, special: Special, name: &str) -> Lanes<'a> {
         let block = self.scenario.block.0;
         Lanes::of(match special {
             Special::ThreadIndex(axis) => {
                 let axis = usize::from(axis);
                 let below: u32 = block[..axis].iter().product();
-                return Lanes::from_fn(|lane| {
+                return self.arena.lanes(|lane| {
                     Some((32 * self.place.warp + lane as u32) / below % block[axis])
                 });
             }
@@ -316,17 +333,17 @@ impl Environment for Sampler<'_> {
         })
     }
 
-    fn constant(&self, bank: u8, address: Lanes) -> Lanes {
+    fn constant(&self, bank: u8, address: Lanes<'a>) -> Lanes<'a> {
         // A table that each lane indexes by itself is data.
         let Some(address) = address.common(address.known()) else { return Lanes::UNKNOWN };
         self.constant_word(bank, address).map_or(Lanes::UNKNOWN, Lanes::of)
     }
 
-    fn hidden(&self, _text: &str) -> Lanes {
+    fn hidden(&self, _text: &str) -> Lanes<'a> {
         Lanes::of(self.scenario.plausible)
     }
 
-    fn load(&self, space: Space, address: Pair<Lanes>, running: u32) -> Lanes {
+    fn load(&self, space: Space, address: Pair<Lanes<'a>>, running: u32) -> Lanes<'a> {
         let Some(start) = address.low.common(running) else { return Lanes::UNKNOWN };
         match resolved(space, &address, running) {
             Space::Local => self.stack.get(&start).copied().unwrap_or(Lanes::UNKNOWN),

@@ -9,7 +9,7 @@ use super::kernels::Kernel;
 use crate::isa::semantics::{Domain, MemoryAccess, Pair};
 use crate::isa::{BankSlot, Function, Space, Special};
 use crate::tests::{functions, nvidia};
-use crate::warp::{Environment, Lanes, Recorder, Stop, Warp};
+use crate::warp::{Arena, Environment, Lanes, Recorder, Stop, Warp};
 
 /// Both buffers cross a 4 GiB line, so that addresses need their carries.
 const LOADED: u64 = 0x1_ffff_ff80;
@@ -18,6 +18,7 @@ const STORED: u64 = 0x3_ffff_fc00;
 struct Launch<'a> {
     function: &'a Function,
     kernel: &'a Kernel,
+    arena: &'a Arena,
     /// The literals that ptxas put in bank 2.
     literals: &'a [u8],
     /// By space, lane (in local memory alone) and address.
@@ -55,13 +56,17 @@ impl Launch<'_> {
     }
 }
 
-impl Environment for Launch<'_> {
-    fn special(&self, special: Special, _name: &str) -> Lanes {
-        assert_eq!(special, Special::ThreadIndex(0));
-        Lanes::from_fn(|lane| Some(lane as u32))
+impl<'a> Environment<'a> for Launch<'a> {
+    fn arena(&self) -> &'a Arena {
+        self.arena
     }
 
-    fn constant(&self, bank: u8, address: Lanes) -> Lanes {
+    fn special(&self, special: Special, _name: &str) -> Lanes<'a> {
+        assert_eq!(special, Special::ThreadIndex(0));
+        self.arena.lanes(|lane| Some(lane as u32))
+    }
+
+    fn constant(&self, bank: u8, address: Lanes<'a>) -> Lanes<'a> {
         Lanes::combine([address], |[address]| self.constant_word(bank, address))
     }
 
@@ -69,8 +74,8 @@ impl Environment for Launch<'_> {
         Some(self.function.parameters.iter().find(|each| each.name == name)?.offset.into())
     }
 
-    fn load(&self, space: Space, address: Pair<Lanes>, _running: u32) -> Lanes {
-        Lanes::from_fn(|lane| {
+    fn load(&self, space: Space, address: Pair<Lanes<'a>>, _running: u32) -> Lanes<'a> {
+        self.arena.lanes(|lane| {
             let start =
                 u64::from(address.high.get(lane)?) << 32 | u64::from(address.low.get(lane)?);
             self.word(space, start, lane)
@@ -78,13 +83,13 @@ impl Environment for Launch<'_> {
     }
 }
 
-impl Recorder for Launch<'_> {
+impl<'a> Recorder<'a> for Launch<'a> {
     /// ptxas packs a 16-bit result beside whatever the register held, and masks that off later.
-    fn unwritten(&self) -> Lanes {
+    fn unwritten(&self) -> Lanes<'a> {
         Lanes::of(0xdead_beef)
     }
 
-    fn access(&mut self, _index: usize, access: &MemoryAccess<Lanes>, running: u32) {
+    fn access(&mut self, _index: usize, access: &MemoryAccess<Lanes<'a>>, running: u32) {
         for lane in (0..32).filter(|lane| running >> lane & 1 == 1) {
             let [low, high] =
                 [access.address.low, access.address.high].map(|word| word.get(lane).unwrap());
@@ -98,9 +103,10 @@ impl Recorder for Launch<'_> {
 }
 
 fn check(function: &Function, kernel: &Kernel, literals: &[u8]) {
+    let arena = &Arena::default();
     let mut warp = Warp::new(
         function,
-        Launch { function, kernel, literals, memory: FxHashMap::default() },
+        Launch { function, kernel, arena, literals, memory: FxHashMap::default() },
         u32::MAX,
     );
     assert_eq!(warp.run(100_000), Ok(()), "{}", function.text);
@@ -166,19 +172,24 @@ fn the_sass_of_random_ptx_stores_what_rust_computes() {
     assert!(failed.is_empty(), "seeds {failed:?}");
 }
 
-struct Stores(Vec<Lanes>);
+struct Stores<'a>(Vec<Lanes<'a>>, &'a Arena);
 
-impl Environment for Stores {}
+impl<'a> Environment<'a> for Stores<'a> {
+    fn arena(&self) -> &'a Arena {
+        self.1
+    }
+}
 
-impl Recorder for Stores {
-    fn access(&mut self, _index: usize, access: &MemoryAccess<Lanes>, _running: u32) {
+impl<'a> Recorder<'a> for Stores<'a> {
+    fn access(&mut self, _index: usize, access: &MemoryAccess<Lanes<'a>>, _running: u32) {
         self.0.extend(&access.stored);
     }
 }
 
 fn run_sass(body: &str) -> (Result<(), Stop>, Vec<Option<u32>>) {
     let function = functions(&format!("code for sm_90\nFunction : k\n{body}\nEXIT ;\n")).remove(0);
-    let mut warp = Warp::new(&function, Stores(Vec::new()), u32::MAX);
+    let arena = Arena::default();
+    let mut warp = Warp::new(&function, Stores(Vec::new(), &arena), u32::MAX);
     let end = warp.run(100);
     (end, warp.environment.0.into_iter().map(Lanes::constant).collect())
 }
