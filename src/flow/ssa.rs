@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::{Flow, Subroutines};
 use crate::isa::{
     Access, Function, Instruction, Register, RegisterFile, Via, accesses, is_conditional,
@@ -23,7 +25,7 @@ pub(crate) enum Origin {
     /// `previous` is what stays in the register when a guard fails.
     Write { instruction: usize, previous: Option<ValueId> },
     /// Paths meet; each input comes with the block that it arrives from.
-    Phi { block: usize, inputs: Vec<(usize, ValueId)> },
+    Phi { block: usize, inputs: SmallVec<[(usize, ValueId); 2]> },
 }
 
 /// The content of one register, between one write and the next.
@@ -177,30 +179,30 @@ impl Ssa {
         let mut writes = Vec::new();
         for (value, id) in self.values.iter().zip(0..) {
             if let Origin::Write { instruction, .. } = value.origin {
-                writes.push((
-                    slots.of(value.register),
-                    flow.cfg.block_of(instruction),
-                    ValueId(id),
-                ));
+                let (slot, block) = (slots.of(value.register), flow.cfg.block_of(instruction));
+                writes.push((slot as u32, block as u32, ValueId(id)));
             }
         }
-        writes.sort_unstable();
+        // They are in the order of their blocks already.
+        writes.sort_by_key(|(slot, ..)| *slot);
         let frontiers = flow.dominators.frontiers(&flow.cfg);
         let mut only_writes = vec![None; slots.count()];
         let mut last_phi_slot = vec![usize::MAX; flow.cfg.blocks.len()];
+        let mut pending = Vec::new();
         for group in writes.chunk_by(|a, b| a.0 == b.0) {
-            let (slot, _, first) = group[0];
+            let (slot, first) = (group[0].0 as usize, group[0].2);
             let register = self.value(first).register;
             if group.len() == 1 && register.file == RegisterFile::Virtual {
                 only_writes[slot] = Some(first);
                 continue;
             }
-            let mut pending: Vec<_> = group.iter().map(|(_, block, _)| *block).collect();
+            pending.extend(group.iter().map(|(_, block, _)| *block as usize));
             pending.dedup();
             while let Some(from) = pending.pop() {
                 for &block in &frontiers[from] {
                     if std::mem::replace(&mut last_phi_slot[block], slot) != slot {
-                        let phi = self.add(register, Origin::Phi { block, inputs: Vec::new() });
+                        let phi =
+                            self.add(register, Origin::Phi { block, inputs: SmallVec::new() });
                         self.phis[block].push(phi);
                         pending.push(block);
                     }
@@ -229,7 +231,8 @@ impl Ssa {
                 }
             }
             path.push((block, undo.len()));
-            for phi in self.phis[block].clone() {
+            for place in 0..self.phis[block].len() {
+                let phi = self.phis[block][place];
                 let register = self.value(phi).register;
                 if flow.dominators.parent(block).is_none() {
                     let entry = self.add(register, Origin::Entry);

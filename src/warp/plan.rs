@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Dependence, Dependences, Guards};
-use crate::flow::{Flow, Origin, Ssa, ValueId, is_subroutine_call};
+use crate::flow::{Flow, Origin, RegisterAccess, Ssa, ValueId, is_subroutine_call};
 use crate::isa::{Class, Function, Instruction, Op, Register, Space, Transfer, Via};
 
 #[derive(Debug)]
@@ -27,6 +27,18 @@ fn touches_memory(instruction: &Instruction) -> bool {
     matches!(opcode.op, Load | Store | LoadMatrix | StoreMatrix | Atomic | AsyncCopy)
         && opcode.class != Class::ConstantLoad
         && !never_runs
+}
+
+fn is_low_word_of_address(
+    function: &Function,
+    instruction: &Instruction,
+    read: &RegisterAccess,
+) -> bool {
+    let Via::Operand(place) = read.via else { return false };
+    let Some(address) = function.operands(instruction)[usize::from(place)].address() else {
+        return false;
+    };
+    [address.base, address.uniform].contains(&Some(read.register))
 }
 
 /// The values that an instruction reads for its nth address, without the descriptor.
@@ -86,9 +98,11 @@ impl Plan {
             let keeps_data =
                 passes_data || matches!(opcode.space, Some(Space::Local | Space::Generic));
             for read in ssa.reads(index) {
-                let is_address = matches!(read.via, Via::Operand(place)
-                    if function.operands(instruction)[usize::from(place)].address().is_some());
-                if is_address || read.register.is_predicate() || keeps_data {
+                // The upper word of an address matters only where it tells the space.
+                if is_low_word_of_address(function, instruction, read)
+                    || read.register.is_predicate()
+                    || keeps_data
+                {
                     pending.push(read.value);
                 }
             }

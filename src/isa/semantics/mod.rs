@@ -41,7 +41,7 @@ pub(crate) struct MemoryAccess<D> {
     /// For each thread.
     pub bytes: u32,
     /// The words of a store; a narrow one has its bits at the bottom.
-    pub stored: Vec<D>,
+    pub stored: SmallVec<[D; 4]>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +62,7 @@ impl<D> Outcome<D> {
 }
 
 /// Runs one instruction as if its guard held. The machine is only read.
+#[inline]
 pub(crate) fn execute<M: Machine>(
     function: &Function,
     instruction: &Instruction,

@@ -145,7 +145,7 @@ impl<'a, D: Domain, M: Machine<Word = D>> Ptx<'a, M> {
 
     fn access(&mut self, source: usize, space: Option<Space>, bytes: u32) {
         let (space, address) = (space.unwrap_or(Space::Generic), self.source(source));
-        self.outcome.accesses.push(MemoryAccess { space, address, bytes, stored: Vec::new() });
+        self.outcome.accesses.push(MemoryAccess { space, address, bytes, stored: SmallVec::new() });
     }
 
     /// With braces, `mov` packs and unpacks.
@@ -221,7 +221,7 @@ impl<'a, D: Domain, M: Machine<Word = D>> Ptx<'a, M> {
                 words.push(value.high);
             }
         }
-        self.outcome.accesses[0].stored = words.into_vec();
+        self.outcome.accesses[0].stored = words.into_iter().collect();
     }
 
     fn across_warp(&mut self) {

@@ -24,6 +24,7 @@ pub(crate) struct Sass<'a, M: Machine> {
 }
 
 impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
+    #[inline]
     pub(crate) fn new(
         function: &'a Function,
         instruction: &'a Instruction,
@@ -215,7 +216,7 @@ impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
     fn access(&mut self, source: usize, space: Option<Space>) {
         let Some(address) = self.address(source) else { return };
         let (space, bytes) = (space.unwrap_or(Space::Generic), self.opcode.access_bytes());
-        self.outcome.accesses.push(MemoryAccess { space, address, bytes, stored: Vec::new() });
+        self.outcome.accesses.push(MemoryAccess { space, address, bytes, stored: SmallVec::new() });
     }
 
     /// The bits of each register that a load or store uses.
@@ -247,7 +248,7 @@ impl<'a, D: Domain, M: Machine<Word = D>> Sass<'a, M> {
     fn store(&mut self) {
         self.access(0, self.opcode.space);
         let bits = self.word_bits();
-        let mut words = Vec::new();
+        let mut words = SmallVec::new();
         for (slot, data) in self.sources.iter().enumerate().skip(1) {
             for word in 0..self.spans.register(data, Slot::Source(slot)) {
                 words.push(self.word(data, word.into()).extend(bits, false));

@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 use super::formula::{Formula, Nature};
 use super::probe::Probe;
 use super::scenario::Arguments;
+use super::{Access, Memory};
 use crate::flow::{Flow, Origin, Ssa, ValueId};
 use crate::isa::semantics::{
     Domain, Machine, Outcome, Pair, execute, window_in_bank, window_in_special,
 };
 use crate::isa::{BankSlot, Class, Function, Register, Space, Special};
-use crate::review::Review;
-use crate::warp::{Arena, Lanes, Plan};
+use crate::warp::{Arena, Lanes, Plan, address_reads};
 
 /// What counts the trips of a loop, by its depth.
 const COUNTERS: [&str; 6] = ["i", "j", "k", "l", "m", "n"];
@@ -22,21 +22,43 @@ pub(super) struct Addresses<'a> {
     ssa: &'a Ssa,
     arguments: &'a Arguments,
     arena: &'a Arena,
+    /// For each value, whether a wanted address is computed from it.
+    is_needed: Vec<bool>,
     formulas: Vec<Option<Formula>>,
     /// What each trip adds to the phis of loop headers that grow evenly.
     steps: FxHashMap<ValueId, Formula>,
 }
 
+fn needed_values(function: &Function, ssa: &Ssa, plan: &Plan, wanted: &[&Access]) -> Vec<bool> {
+    let (mut is_needed, mut pending) = (vec![false; ssa.values.len()], Vec::new());
+    for access in wanted {
+        pending.extend(address_reads(function, ssa, access.instruction, access.nth));
+    }
+    while let Some(id) = pending.pop() {
+        let value = ssa.value(id);
+        if is_needed[id.index()] || !plan.contains(id) || value.register.is_predicate() {
+            continue;
+        }
+        is_needed[id.index()] = true;
+        match value.origin {
+            Origin::Write { instruction, .. } => {
+                pending.extend(ssa.reads(instruction).iter().map(|read| read.value));
+            }
+            _ => pending.extend(value.alternatives()),
+        }
+    }
+    is_needed
+}
+
 impl<'a> Addresses<'a> {
-    pub(super) fn of(
-        review: &'a Review,
-        plan: &Plan,
-        arguments: &'a Arguments,
-        arena: &'a Arena,
-    ) -> Self {
+    /// Ready for the accesses that are `wanted`.
+    pub(super) fn of(memory: &'a Memory, wanted: &[&Access], arena: &'a Arena) -> Self {
+        let Memory { review, plan, arguments, .. } = memory;
         let (function, flow, ssa) = (review.function(), review.flow(), &review.trace().ssa);
         let (formulas, steps) = (vec![None; ssa.values.len()], FxHashMap::default());
-        let mut addresses = Addresses { function, flow, ssa, arguments, arena, formulas, steps };
+        let is_needed = needed_values(function, ssa, plan, wanted);
+        let mut addresses =
+            Addresses { function, flow, ssa, arguments, arena, is_needed, formulas, steps };
         // The first pass leaves loop variables as names, and so shows their steps.
         addresses.pass(plan);
         addresses.find_steps();
@@ -47,10 +69,10 @@ impl<'a> Addresses<'a> {
         addresses
     }
 
-    /// The low word of an instruction's nth address.
-    pub(super) fn at(&self, index: usize, nth: usize) -> Option<Formula> {
-        let (probe, outcome) = self.try_out(index);
-        probe.formula_of(outcome.accesses.get(nth)?.address.low)
+    /// The low word of its address.
+    pub(super) fn at(&self, access: &Access) -> Option<Formula> {
+        let (probe, outcome) = self.try_out(access.instruction);
+        probe.formula_of(outcome.accesses.get(access.nth)?.address.low)
     }
 
     fn try_out(&self, index: usize) -> (Probe<'a>, Outcome<Lanes<'a>>) {
@@ -93,8 +115,10 @@ impl<'a> Addresses<'a> {
     fn pass(&mut self, plan: &Plan) {
         let (flow, ssa) = (self.flow, self.ssa);
         for &block in &flow.cfg.order {
-            for &phi in ssa.phis[block].iter().filter(|phi| plan.contains(**phi)) {
-                self.formulas[phi.index()] = self.merged(phi, block);
+            for &phi in &ssa.phis[block] {
+                if self.is_needed[phi.index()] {
+                    self.formulas[phi.index()] = self.merged(phi, block);
+                }
             }
             for index in flow.cfg.blocks[block].instructions.clone() {
                 self.write(index, plan);
@@ -105,7 +129,7 @@ impl<'a> Addresses<'a> {
     fn write(&mut self, index: usize, plan: &Plan) {
         let mut tried = None;
         for (word, write) in self.ssa.writes(index).iter().enumerate() {
-            if !plan.contains(write.value) || write.register.is_predicate() {
+            if !self.is_needed[write.value.index()] {
                 continue;
             }
             let class = self.function.instructions[index].opcode.class;
@@ -153,7 +177,9 @@ impl<'a> Addresses<'a> {
     fn find_steps(&mut self) {
         for each in &self.flow.loops.all {
             for &phi in &self.ssa.phis[each.header] {
-                if let [next] = &self.inputs(phi, each.header, true)[..] {
+                if self.is_needed[phi.index()]
+                    && let [next] = &self.inputs(phi, each.header, true)[..]
+                {
                     let step = next.plus(&self.opaque(phi).scaled(u32::MAX));
                     // A register or a load that has no formula may change from trip to trip.
                     if !step.mentions("@") {

@@ -55,14 +55,21 @@ impl Width {
 type Numbers = SmallVec<[u32; 32]>;
 
 fn distinct(mut numbers: Numbers) -> Numbers {
-    numbers.sort_unstable();
-    numbers.dedup();
+    if !numbers.is_sorted_by(|a, b| a < b) {
+        numbers.sort_unstable();
+        numbers.dedup();
+    }
     numbers
 }
 
 impl Request {
     /// For some lanes, which piece of `size` bytes each one's address is in. `size` is a power of two.
     fn pieces(&self, lanes: u32, size: u32) -> Numbers {
+        if lanes == u32::MAX {
+            return Numbers::from_buf(
+                self.addresses.map(|address| address >> size.trailing_zeros()),
+            );
+        }
         lanes_in(lanes).map(|lane| self.addresses[lane] >> size.trailing_zeros()).collect()
     }
 
@@ -104,19 +111,38 @@ impl Request {
     pub(super) fn in_shared(&self, width: Width, source: Option<&Request>) -> Cost {
         let mut cost = Cost::default();
         for lanes in self.phases(width) {
-            let units = self.pieces(lanes, width.unit());
-            let conflicts = deepest_bank(&distinct(units.clone()), width);
+            let conflicts = self.conflicts(lanes, width);
             cost.transactions += match source {
                 // Data comes from the cache a line at a time, and each line is written by itself.
                 Some(source) if width.bytes == 16 => self.line_by_line(lanes, width, source),
                 // Updates of one address take turns, where loads and stores would share.
-                _ if width.op == Op::Atomic => deepest_bank(&units, width),
+                _ if width.op == Op::Atomic => {
+                    deepest_bank(&self.pieces(lanes, width.unit()), width)
+                }
                 _ => conflicts,
             };
             cost.ideal += 1;
             cost.of_layout += conflicts;
         }
         Cost { of_best_layout: cost.ideal, ..cost }
+    }
+
+    /// The most distinct units that some lanes want of one bank.
+    fn conflicts(&self, lanes: u32, width: Width) -> u32 {
+        let (shift, last) = (width.unit().trailing_zeros(), LINE / width.unit() - 1);
+        // Most requests have no conflict, which shows without sorting.
+        let mut units = [0; 32];
+        for lane in lanes_in(lanes) {
+            let unit = self.addresses[lane] >> shift;
+            units[(unit & last) as usize % 32] = unit;
+        }
+        for lane in lanes_in(lanes) {
+            let unit = self.addresses[lane] >> shift;
+            if units[(unit & last) as usize % 32] != unit {
+                return deepest_bank(&distinct(self.pieces(lanes, width.unit())), width);
+            }
+        }
+        1
     }
 
     fn line_by_line(&self, mut lanes: u32, width: Width, source: &Request) -> u32 {
@@ -128,7 +154,7 @@ impl Request {
                     together |= 1 << lane;
                 }
             }
-            wavefronts += deepest_bank(&distinct(self.pieces(together, width.unit())), width);
+            wavefronts += self.conflicts(together, width);
             lanes &= !together;
         }
         wavefronts

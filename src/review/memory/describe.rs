@@ -20,27 +20,22 @@ pub(crate) struct Description {
 
 impl Memory {
     pub(super) fn describe_all(&self) -> Vec<Description> {
-        self.accesses.iter().map(|access| self.describe(access)).collect()
+        let (all, arena) = (Vec::from_iter(&self.accesses), Arena::default());
+        let addresses = Addresses::of(self, &all, &arena);
+        all.iter().map(|access| self.describe(access, &addresses)).collect()
     }
 
-    /// `None` where the address is not known, or too long to write.
-    pub(super) fn formula(&self, access: &Access) -> Option<&Formula> {
-        self.formulas.get_or_init(|| self.all_formulas())[self.place_of_access(access)].as_ref()
-    }
-
-    fn all_formulas(&self) -> Vec<Option<Formula>> {
-        let arena = Arena::default();
-        let addresses = Addresses::of(&self.review, &self.plan, &self.arguments, &arena);
-        let mut formulas = Vec::new();
-        for access in &self.accesses {
-            let is_known = access.figures().is_some();
-            formulas.push(if is_known {
-                addresses.at(access.instruction, access.nth)
-            } else {
-                None
-            });
-        }
-        formulas
+    /// Whether the arguments that multiply an index are pitches of rows, and so cannot be 1. It is
+    /// worked out only for accesses that take more transactions than they need.
+    pub(super) fn has_rows(&self, access: &Access) -> bool {
+        let in_rows = self.in_rows.get_or_init(|| {
+            let (mut costly, arena) = (Vec::from_iter(&self.accesses), Arena::default());
+            costly.retain(|it| it.tally.total.of_layout > it.tally.total.of_best_layout);
+            let addresses = Addresses::of(self, &costly, &arena);
+            costly.retain(|it| addresses.at(it).is_some_and(|formula| formula.has_column_index()));
+            costly.iter().map(|it| (it.instruction, it.nth)).collect()
+        });
+        in_rows.contains(&(access.instruction, access.nth))
     }
 
     fn dependence(&self, access: &Access) -> Dependence {
@@ -64,15 +59,15 @@ impl Memory {
         }
     }
 
-    fn describe(&self, access: &Access) -> Description {
+    fn describe(&self, access: &Access, addresses: &Addresses) -> Description {
         if access.figures().is_none() {
             let address = self.obstacle(access).into();
             return Description { address, assumes: Vec::new() };
         }
-        let formula = self.formula(access);
+        let formula = addresses.at(access);
         let mut pointer = None;
         if access.tally.space == Space::Global {
-            pointer = formula.and_then(Formula::pointer);
+            pointer = formula.as_ref().and_then(Formula::pointer);
         }
         Description {
             assumes: self.assumptions(access, pointer),

@@ -1,6 +1,6 @@
 //! An address as a sum of products, and how a person would write that.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// Past these, a name for the register reads better than its formula.
 const MOST_TERMS: usize = 16;
@@ -22,7 +22,7 @@ pub(super) enum Nature {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Factor {
     pub nature: Nature,
-    pub text: Arc<str>,
+    pub text: Rc<str>,
 }
 
 /// Sorted factors, and a coefficient that is not 0.
@@ -37,7 +37,7 @@ impl Formula {
         Formula::of_terms(vec![(Vec::new(), value as i32)])
     }
 
-    pub(super) fn name(nature: Nature, text: impl Into<Arc<str>>) -> Self {
+    pub(super) fn name(nature: Nature, text: impl Into<Rc<str>>) -> Self {
         Formula(vec![(vec![Factor { nature, text: text.into() }], 1)])
     }
 

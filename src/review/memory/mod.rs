@@ -14,13 +14,12 @@ mod scenario;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use cost::{Cost, LINE, Request, SECTOR, Width};
 pub(crate) use describe::Description;
 pub(super) use remedy::buffers;
 
-use self::formula::Formula;
 use self::sample::{Subject, Tallies, Tally, WarpPlace};
 use self::scenario::{Arguments, ODD, Scenario};
 use super::Review;
@@ -104,8 +103,8 @@ pub(crate) struct Memory {
     scenario: Scenario,
     /// In the order of the code.
     pub accesses: Vec<Access>,
-    /// One for each of `accesses`.
-    formulas: OnceLock<Vec<Option<Formula>>>,
+    /// The accesses that take too many transactions and whose formula has a column index.
+    in_rows: OnceLock<FxHashSet<(usize, usize)>>,
     descriptions: OnceLock<Vec<Description>>,
     variations: Mutex<FxHashMap<(Variation, WarpPlace), Tallies>>,
 }
@@ -124,7 +123,7 @@ impl Memory {
             accesses.push(Access { instruction, nth, width, tally });
         }
         accesses.sort_unstable_by_key(|access| (access.instruction, access.nth));
-        let (formulas, descriptions, variations) = Default::default();
+        let (in_rows, descriptions, variations) = Default::default();
         Memory {
             review,
             launch,
@@ -132,7 +131,7 @@ impl Memory {
             plan,
             scenario,
             accesses,
-            formulas,
+            in_rows,
             descriptions,
             variations,
         }
@@ -183,7 +182,10 @@ impl Memory {
     pub(super) fn has_fixed_pattern(&self, access: &Access) -> bool {
         let Some(other) = self.varied(access, Variation::OddArguments) else { return false };
         let requests = other.kept.first().zip(access.tally.kept.first());
+        // The first request may have too few lanes to show a pattern, as in a triangular loop.
+        let stride = |tally: &Tally| tally.worst.as_ref().map(|(request, _)| request.stride());
         requests.is_some_and(|(other, own)| own.has_pattern_of(other))
+            && stride(&other) == stride(&access.tally)
     }
 
     /// `is_wasteful` judges the sum of some requests, given their number.
@@ -200,8 +202,7 @@ impl Memory {
         }
         let is_independent =
             self.varied(access, Variation::OddArguments).is_some_and(|tally| wastes(&tally))
-                && (self.has_fixed_pattern(access)
-                    || self.formula(access).is_some_and(Formula::has_column_index));
+                && (self.has_fixed_pattern(access) || self.has_rows(access));
         if !is_independent {
             Waste::Undecided("it depends on the arguments, which --arg gives")
         } else if self.varied(access, Variation::OtherBlock).is_some_and(|tally| !wastes(&tally)) {

@@ -106,6 +106,13 @@ fn what_depends_on_an_argument_is_a_finding_only_once_that_is_given() {
 }
 
 #[test]
+fn an_assumed_pitch_is_not_given_as_the_distance_between_lanes() {
+    // Only one lane makes the first trip, so that request shows no pattern.
+    let stats = &run("stats", ACCESSES, &["-k", "has_triangle"])[0];
+    assert!(messages(stats, "uncoalesced")[0].contains("lanes are a row apart"));
+}
+
+#[test]
 fn a_gather_has_no_figure() {
     let loads = accesses(&run("map", ACCESSES, &["-k", "twin_gather"]), "LDG");
     assert_eq!(loads[1]["address"], "data-dependent");
