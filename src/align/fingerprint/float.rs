@@ -90,11 +90,18 @@ impl Float<Fingerprint> for Residue {
     }
 
     fn from_integer(integer: Pair<Fingerprint>, from: NumberType, to: FloatMode) -> Self {
+        if let (Some(0..=2), Some(0)) = (integer.low.constant(), integer.high.constant()) {
+            return Residue(integer.low);
+        }
         let operand = if from.bits() == 64 { Fingerprint::joined(integer) } else { integer.low };
         Residue::hashed(operand, "float").converted(to.format)
     }
 
     fn to_integer(self, _to: NumberType, rounding: Rounding) -> Pair<Fingerprint> {
+        // The front end leaves conversions of constants to ptxas, which folds them.
+        if let Some(0..=2) = self.0.constant() {
+            return Pair::unsigned(self.0);
+        }
         self.to_whole(rounding).0.hashed_pair("integer")
     }
 

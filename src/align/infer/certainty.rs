@@ -1,6 +1,6 @@
 //! Stage 5: which origins can be trusted.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use typed_index_collections::TiVec;
 
 use super::choose::Choices;
@@ -63,6 +63,7 @@ pub(super) fn judge(sides: Sides, trace: &Trace, choices: &Choices) -> Matches {
         }
     }
     judge.doubt_guesses();
+    judge.doubt_repeated_values();
     // A leader may itself follow another, before it or after it.
     for step in steps.clone().chain(steps.rev()) {
         if let Some(leader) = choices.decisions[step].follows {
@@ -176,6 +177,27 @@ impl Judge<'_> {
                 inherited
             };
             if doubts[step] > 0 {
+                self.is_sure[step] = false;
+            }
+        }
+    }
+
+    /// Outside loops ptxas seldom computes a value twice. Where the SASS seems to, a guess has
+    /// made one computation look like another.
+    fn doubt_repeated_values(&mut self) {
+        let Sides { ptx, sass, .. } = self.sides;
+        let mut computed = FxHashSet::default();
+        for (step, evidence) in self.trace.steps.iter_enumerated() {
+            let (Some(class), Some(origin)) = (evidence.equal_value(), self.choices.origins[step])
+            else {
+                continue;
+            };
+            let is_repeated = !computed.insert((class, origin, sass.kind(step)));
+            if is_repeated
+                && sass.kind(step).is_pure()
+                && !evidence.is_certain
+                && !ptx.is_in_loop(origin)
+            {
                 self.is_sure[step] = false;
             }
         }

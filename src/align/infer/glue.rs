@@ -5,7 +5,7 @@ use super::ids::{PtxStep, SassStep};
 use super::sides::Sides;
 use super::trace::Trace;
 use crate::align::kind::Kind;
-use crate::isa::{Op, Space};
+use crate::isa::{Class, Op, Space};
 
 /// How far ahead the branch of a reconvergence mark is looked for.
 const FARTHEST_BRANCH: usize = 256;
@@ -98,11 +98,21 @@ impl Glue<'_> {
         Some(if is_only && !self.is_shared_parameter(step) { first } else { first.unsure() })
     }
 
+    /// Arithmetic on constants that feeds an access builds the cache policy that the access names.
+    fn policy(&self, step: SassStep, access: PtxStep) -> Option<PtxStep> {
+        let Sides { ptx, sass, .. } = self.sides;
+        if !sass.kind(step).is_arithmetic() || !self.trace.steps[step].is_given {
+            return None;
+        }
+        let mut producers = ptx.operands(access).filter_map(|word| ptx.producer(word));
+        producers.find(|producer| ptx.instruction(*producer).1.opcode.class == Class::Cache)
+    }
+
     /// Of a PTX step and those that were folded into it, the one that reads a loaded constant.
     fn reading(&self, load: SassStep, origin: PtxStep) -> PtxStep {
         let Sides { ptx, values, graph, sass, .. } = self.sides;
         if sass.kind(load) != Kind::Constant {
-            return origin;
+            return self.policy(load, origin).unwrap_or(origin);
         }
         let is_loaded =
             |class| sass.outputs(load).any(|it| self.trace.words[it].class == Some(class));
@@ -164,8 +174,7 @@ impl Glue<'_> {
         let Sides { ptx, values, .. } = self.sides;
         let loads = values.steps(self.trace.steps[step].equal_value()?).iter().copied();
         let mut loads = loads.filter(|origin| ptx.kind(*origin) == Kind::Constant);
-        let before = self.first_match(self.sides.sass.after(step).take(8));
-        let origin = match before {
+        let origin = match self.first_match(self.sides.sass.after(step).take(8)) {
             Some(near) => loads.min_by_key(|load| load.distance(near.origin)),
             None => loads.next(),
         };

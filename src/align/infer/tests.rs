@@ -242,6 +242,33 @@ mod fitting {
     }
 }
 
+mod folding {
+    use super::*;
+
+    #[test]
+    fn a_converted_constant_equals_the_integer_that_ptxas_makes_of_it() {
+        let case = Case::new(
+            "mov.f32 %f1, 0f3F800000; cvt.rzi.u32.f32 %r1, %f1; add.u32 %r2, %r0, %r1;
+             st.global.u32 [%rd2], %r2;",
+            "IADD3 R4, R0, 0x1, RZ; STG.E [R2.64], R4; EXIT;",
+        );
+        let reasons = &case.with_stages(|stages| stages.reasons())[SASS_START..];
+        assert!(reasons[0].starts_with("equal value"), "{}", reasons[0]);
+        assert_eq!(case.origins()[..2], [2, 3]);
+    }
+
+    #[test]
+    fn the_arithmetic_on_a_descriptor_belongs_to_its_cache_policy() {
+        let case = Case::new(
+            "createpolicy.fractional.L2::evict_last.b64 %rd3, 1.0;
+             ld.global.L2::cache_hint.u32 %r1, [%rd2], %rd3; st.global.u32 [%rd2+4], %r1;",
+            "UMOV UR4, 0x0; UMOV UR5, 0x14f; USHF.L.U32 UR5, UR5, 0x14, URZ;
+             LDG.E R4, desc[UR4][R2.64]; STG.E [R2.64+0x4], R4; EXIT;",
+        );
+        assert_eq!(case.origins()[1..4], [0, 0, 1]);
+    }
+}
+
 mod contradicting {
     use super::*;
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Builder, Frame};
 use crate::align::infer::ids::{Side, WordId};
 use crate::align::infer::program::{Condition, Word};
-use crate::flow::{EdgeKind, Origin, ValueId};
+use crate::flow::{EdgeKind, Flow, Origin, ValueId};
 
 impl<S: Side> Builder<'_, S> {
     /// The condition on the one edge that enters a block from outside any loop that it heads.
@@ -29,17 +29,11 @@ impl<S: Side> Builder<'_, S> {
 
     /// The condition under which control comes to a join through one of its predecessors.
     fn arm_condition(&self, frame: &Frame<S>, join: usize, from: usize) -> Option<Condition<S>> {
-        let dominators = &self.routines[frame.function].flow.dominators;
+        let Flow { cfg, dominators, .. } = &self.routines[frame.function].flow;
         let fork = dominators.parent(join)?;
-        let mut block = from;
-        for _ in 0..8 {
-            let parent = dominators.parent(block)?;
-            if parent == fork {
-                return frame.decided.get(&block).copied();
-            }
-            block = parent;
-        }
-        None
+        let leads_there =
+            |arm: &usize| dominators.parent(*arm) == Some(fork) && dominators.dominates(*arm, from);
+        frame.decided.get(&cfg.successors(fork).take(2).find(leads_there)?).copied()
     }
 
     pub(super) fn phi(&mut self, frame: &mut Frame<S>, phi: ValueId, half: u8, block: usize) {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Tracer;
 use super::evidence::{Assignment, Role, Support, Trace, WordState};
-use super::guess::Classes;
+use super::guess::{Classes, PhiGuesses};
 use crate::align::fingerprint::{Fingerprint, parameter};
 use crate::align::infer::ids::{ClassId, SassWord};
 use crate::align::infer::program::{Word, unique};
@@ -35,14 +35,7 @@ impl Tracer<'_> {
         let support = self.trace.support(None, &earlier);
         if let Some(found) = self.find_phi(word, &earlier).or_else(|| self.past_slow_path(&earlier))
         {
-            self.confirm(&found.assignment);
-            self.set(word, found.value, &support, true);
-            self.credit(word, found.class);
-            if matches!(sass.words[word], Word::Phi { is_loop: true, .. }) {
-                self.offer_phis(word);
-                self.prefer_expected_loop(word);
-            }
-            return;
+            return self.accept(word, &earlier, &found, &support);
         }
         let own = sass.join(word, |input| self.trace.value(input)).unwrap_or_else(|| unique(word));
         if self.is_new(own, &earlier) && values.find(Key::Value(own)).is_some() {
@@ -54,6 +47,29 @@ impl Tracer<'_> {
             self.trace.words[word].offer(own);
         } else {
             self.offer_inputs(word, &earlier, own);
+        }
+    }
+
+    fn accept(&mut self, word: SassWord, earlier: &[SassWord], found: &Found, support: &Support) {
+        let Sides { ptx, sass, values, .. } = self.sides;
+        let is_loop = matches!(sass.words[word], Word::Phi { is_loop: true, .. });
+        let is_guess = |(input, index): &(SassWord, usize)| *index > 0 && earlier.contains(input);
+        // With its inputs read in another way, it may be the phi of another copy of the code.
+        let mut in_other_copies = SmallVec::new();
+        if !is_loop && found.assignment.iter().any(is_guess) {
+            let place = ptx.step_near(values.words(found.class)[0]);
+            in_other_copies = self.guess_phis(word).words;
+            in_other_copies.retain(|phi| ptx.step_near(*phi) != place);
+        }
+        self.confirm(&found.assignment);
+        self.set(word, found.value, support, true);
+        self.credit(word, found.class);
+        if is_loop {
+            self.offer_phis(word);
+            self.prefer_expected_loop(word);
+        }
+        for phi in in_other_copies {
+            self.trace.words[word].offer(values.fingerprints[phi]);
         }
     }
 
@@ -131,6 +147,14 @@ impl Tracer<'_> {
 
     /// Returns whether a PTX phi has all of the word's inputs.
     fn offer_phis(&mut self, word: SassWord) -> bool {
+        let guesses = self.guess_phis(word);
+        for phi in guesses.words {
+            self.trace.words[word].offer(self.sides.values.fingerprints[phi]);
+        }
+        guesses.is_complete
+    }
+
+    fn guess_phis(&self, word: SassWord) -> PhiGuesses {
         let Sides { sass, values, .. } = self.sides;
         let classes = |trace: &Trace, input: SassWord| -> Classes {
             trace.words[input].candidates.iter().filter_map(|it| values.first_trip(*it)).collect()
@@ -144,10 +168,6 @@ impl Tracer<'_> {
                 inputs.push(classes(hints.trace, input));
             }
         }
-        let guesses = self.guesser.phis(word, &inputs);
-        for phi in guesses.words {
-            self.trace.words[word].offer(values.fingerprints[phi]);
-        }
-        guesses.is_complete
+        self.guesser.phis(word, &inputs)
     }
 }
