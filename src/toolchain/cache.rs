@@ -203,7 +203,9 @@ mod tests {
     fn it_stays_within_its_limit() {
         let folder = tempfile::tempdir().unwrap();
         let small = Cache { limit: 1 << 20, ..cache(folder.path()) };
-        (0..600).for_each(|key| small.put(key, b"listing"));
+        for key in 0..600 {
+            small.put(key, b"listing");
+        }
         assert!((1 << 19..=1 << 20).contains(&small.size()), "{}", small.size());
     }
 

@@ -174,7 +174,9 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let latest_first = ["cuda-13.0", "cuda-12.10", "cuda-12.9", "cuda-9.2"];
         let latest_first = latest_first.map(|name| root.path().join(name).join("bin"));
-        latest_first.iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+        for folder in &latest_first {
+            std::fs::create_dir_all(folder).unwrap();
+        }
         assert_eq!(matching(root.path(), "cuda-*/bin"), latest_first);
     }
 }

@@ -54,6 +54,11 @@ pub(super) fn write(
     Ok(())
 }
 
+fn may_be_kernel(review: &Review) -> bool {
+    let function = review.function();
+    function.language == Language::Sass && function.is_kernel != Some(false)
+}
+
 struct Text<'a> {
     report: &'a Report<'a>,
     shows_all: bool,
@@ -141,9 +146,16 @@ impl Text<'_> {
     }
 
     fn occupancy(&mut self) {
-        if let Some(Ok(residency)) = &self.report.residency {
-            let role = if residency.occupancy.blocks == 0 { Role::Warning } else { Role::Faint };
-            self.add(role, "occupancy", residency);
+        match &self.report.residency {
+            Some(Ok(residency)) => {
+                let role =
+                    if residency.occupancy.blocks == 0 { Role::Warning } else { Role::Faint };
+                self.add(role, "occupancy", residency);
+            }
+            Some(Err(reason)) if self.report.review.is_some_and(may_be_kernel) => {
+                self.add_faint("occupancy", &format!("unknown: {reason}"));
+            }
+            _ => {}
         }
         if let Some(SpillBytes { stores, loads, cause }) = &self.report.spill_bytes
             && (*stores, *loads) != (0, 0)

@@ -27,7 +27,7 @@ pub(crate) fn note(
     if meanings.len() > 1 && meanings[0] == "move" {
         meanings.remove(0);
     }
-    (!meanings.is_empty()).then(|| meanings.join(", "))
+    if meanings.is_empty() { None } else { Some(meanings.join(", ")) }
 }
 
 /// Each part of an instruction with its meaning: opcode, modifiers, operands and control code.

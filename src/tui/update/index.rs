@@ -60,7 +60,10 @@ impl App {
         for workspace in self.index.workspaces() {
             for note in workspace.take_notes() {
                 if !self.notes.contains(&note) {
-                    self.say(&note);
+                    // The status line counts the notes once the answer to a key has gone.
+                    if self.notice.is_none() || !self.has_had_input || self.last_reload.is_some() {
+                        self.say(&note);
+                    }
                     self.notes.push(note);
                 }
             }

@@ -1,29 +1,17 @@
-//! Numbers that are widened, worked on in double precision, and never kept as doubles.
+//! Groups the instructions that work on doubles by the values that they pass to each other.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use petgraph::unionfind::UnionFind;
 
-use super::{Definition, Found, Needs, Subject};
 use crate::flow::RegisterAccess;
-use crate::isa::idioms::tests_for_huge_angle;
 use crate::isa::{
-    Class, Flag, FloatFormat, Function, Op, Operand, OperandKind, Transfer, Via, argument_word,
+    Class, Flag, FloatFormat, Function, Operand, OperandKind, Transfer, Via, argument_word,
     conversion_types,
 };
 use crate::review::calls::reads_address_bank;
 use crate::review::trace::is_data;
 use crate::review::{Callee, Review};
-
-pub(super) static DEFINITION: Definition = Definition {
-    name: "fp64",
-    description: "Work in double precision on numbers that neither come nor stay as doubles",
-    advice: "Write constants with an f and call the float functions, such as expf; -Xptxas \
-             --warn-on-double-precision-use finds the rest",
-    needs: Needs::Sass,
-    find,
-};
 
 /// How many instructions may lie between the address of a table and a load from it.
 const ADDRESS_STEPS: usize = 6;
@@ -77,14 +65,14 @@ fn calls_function(review: &Review, index: usize) -> bool {
 
 /// Instructions on doubles that are connected by def-use.
 #[derive(Default)]
-struct Web {
-    widenings: Vec<usize>,
-    arithmetic: Vec<usize>,
-    calls: Vec<usize>,
+pub(super) struct Web {
+    pub widenings: Vec<usize>,
+    pub arithmetic: Vec<usize>,
+    pub calls: Vec<usize>,
     /// It ends in a narrower number or a comparison.
-    narrows: bool,
+    pub narrows: bool,
     /// A double comes from memory or a caller or goes there, so the code means to use doubles.
-    has_double_data: bool,
+    pub has_double_data: bool,
 }
 
 /// Whether FP64 arithmetic gives a predicate.
@@ -92,57 +80,8 @@ fn compares(sass: &Function, index: usize) -> bool {
     sass.operands(&sass.instructions[index]).first().is_some_and(Operand::is_predicate)
 }
 
-fn find(subject: &Subject) -> Found {
-    let (sass, review) = (subject.sass, subject.review);
-    let mut found = Found::default();
-    // The math library's own routines are named so.
-    if sass.name.starts_with("__internal_") || sass.name.starts_with("__cuda_") {
-        return found;
-    }
-    for web in webs(review) {
-        if web.has_double_data || reduces_huge_angle(sass, &web) {
-            continue;
-        }
-        if !web.narrows {
-            if !web.calls.is_empty() {
-                found.doubt = Some("it widens a number for a callee, which may or may not keep it");
-            }
-            continue;
-        }
-        let hottest = |index: &&usize| (Reverse(review.flow().loop_depth(**index)), **index);
-        let work = web.arithmetic.iter().chain(&web.calls);
-        let Some(&first) = work.min_by_key(hottest) else { continue };
-        let is_integer = |index: &usize| sass.instructions[*index].opcode.op == Op::IntegerToFloat;
-        let what = if web.widenings.iter().all(is_integer) { "an integer" } else { "a float" };
-        let work = match web.arithmetic.len() {
-            0 => "a call in double precision".into(),
-            1 => "1 FP64 instruction".into(),
-            count => format!("{count} FP64 instructions"),
-        };
-        let message = format!(
-            "{what} is widened for {work}, and no double is kept; a constant without an f, such \
-             as 0.1, has this effect"
-        );
-        found.add(first, message);
-    }
-    found
-}
-
-/// The long reduction of `sinf` ends by scaling a 64-bit integer in double precision.
-fn reduces_huge_angle(sass: &Function, web: &Web) -> bool {
-    let is_long = |index: &usize| {
-        let (_, from) = conversion_types(&sass.instructions[*index].opcode);
-        from.is_signed() && from.bits() == 64
-    };
-    let is_product = |index: &usize| sass.instructions[*index].opcode.op == Op::Multiply;
-    web.arithmetic.len() <= web.widenings.len()
-        && web.widenings.iter().all(is_long)
-        && web.arithmetic.iter().all(is_product)
-        && sass.instructions.iter().any(|each| tests_for_huge_angle(sass, each))
-}
-
 /// The webs that grow from each widening, along the uses and definitions of doubles.
-fn webs(review: &Review) -> Vec<Web> {
+pub(super) fn webs(review: &Review) -> Vec<Web> {
     let count = review.function().instructions.len();
     let widens = |index: &usize| {
         review.function().instructions[*index].opcode.class == Class::Convert
@@ -168,17 +107,17 @@ fn webs(review: &Review) -> Vec<Web> {
     }
     let (mut with_double_data, mut next) = (Vec::new(), 0);
     let followed = vec![None; review.trace().ssa.values.len()];
-    let mut step =
-        Step { review, roles: &roles, followed, neighbours: Vec::new(), has_double_data: false };
+    let mut growth =
+        Growth { review, roles: &roles, followed, neighbours: Vec::new(), has_double_data: false };
     while let Some(&index) = members.get(next) {
         next += 1;
-        step.has_double_data = false;
-        step.add_users(index);
-        step.add_producers(index);
-        if step.has_double_data {
+        growth.has_double_data = false;
+        growth.add_users(index);
+        growth.add_producers(index);
+        if growth.has_double_data {
             with_double_data.push(index);
         }
-        for neighbour in step.neighbours.drain(..) {
+        for neighbour in growth.neighbours.drain(..) {
             joined.union(index, neighbour);
             if !is_member[neighbour] {
                 is_member[neighbour] = true;
@@ -214,7 +153,7 @@ struct Followed {
 }
 
 /// From one member of a web to the next ones.
-struct Step<'a> {
+struct Growth<'a> {
     review: &'a Review,
     roles: &'a [Role],
     /// For each value whose producers were followed, what came of that. In a loop many
@@ -224,7 +163,7 @@ struct Step<'a> {
     has_double_data: bool,
 }
 
-impl Step<'_> {
+impl Growth<'_> {
     fn add_users(&mut self, index: usize) {
         let (review, sass) = (self.review, self.review.function());
         let role = self.roles[index];
