@@ -27,7 +27,7 @@ pub struct Comparison {
     pub total: usize,
     /// Printed from what was learned, and equal to nvdisasm's listing.
     pub equal: usize,
-    /// Left to nvdisasm, as in functions with relocations.
+    /// Left to nvdisasm, as in functions with an instruction that it refuses.
     pub left_to_nvdisasm: usize,
     /// For each function that differs, our first different line and nvdisasm's.
     pub differences: Vec<(String, String)>,

@@ -1,8 +1,10 @@
-//! What a cubin adds to the listing of a function's bare words: its symbols and its notes.
+//! What a cubin adds to the listing of a function's bare words: its symbols, notes and relocations.
 
 use object::elf;
 use rustc_hash::FxHashSet;
 
+use super::code::CodeSymbol;
+use super::cubin::Relocation;
 use super::{Code, info};
 
 const JUMP_TABLES: u8 = 0x34;
@@ -37,6 +39,24 @@ pub(crate) enum Note {
     },
 }
 
+/// What a relocation points at.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(crate) enum Referent {
+    OtherSymbol,
+    OwnSymbol,
+    /// An offset into the function, as a return address is.
+    OwnCode(u64),
+}
+
+pub(crate) struct Reference {
+    /// Of its instruction.
+    pub offset: u64,
+    pub symbol: u32,
+    /// The relocation's type, whether it has an addend, and the symbol's `st_info` and `st_other`.
+    pub kind: (u32, bool, u8, u8),
+    pub referent: Referent,
+}
+
 pub(crate) struct Landmarks {
     /// See `Platform::header`.
     pub header: u64,
@@ -44,19 +64,21 @@ pub(crate) struct Landmarks {
     pub symbols: Vec<PlacedSymbol>,
     /// Each with the offset of its instruction.
     pub notes: Vec<(u64, Note)>,
+    pub references: Vec<Reference>,
 }
 
 impl Code {
-    /// `None` if the listing depends on more: relocations, other symbols or other notes.
+    /// `None` if the listing depends on other kinds of symbol, note or relocation.
     pub(crate) fn landmarks(&self) -> Option<Landmarks> {
         let has_whole_words =
             self.platform.arch.chip().is_volta_or_later() && self.bytes.len().is_multiple_of(16);
-        if !has_whole_words || !self.relocations.is_empty() {
+        if !has_whole_words {
             return None;
         }
         let mut symbols = Vec::new();
         for (symbol, number) in self.symbols.iter().zip(0..) {
-            let ((start, size), kind) = (symbol.extent?, (symbol.info, symbol.other));
+            let Some((start, size)) = symbol.extent else { continue };
+            let kind = (symbol.info, symbol.other);
             let role = match symbol.info & 0xf {
                 kind if kind == elf::STT_FUNC.0 => SymbolRole::Function(start.checked_add(size)?),
                 kind if kind == elf::STT_SECTION.0 && start == 0 => SymbolRole::Section,
@@ -67,7 +89,23 @@ impl Code {
         }
         let header = self.platform.header();
         let (own_symbol, notes) = (self.own_symbol, self.read_notes()?);
-        Some(Landmarks { header, own_symbol, symbols, notes })
+        Some(Landmarks { header, own_symbol, symbols, notes, references: self.references()? })
+    }
+
+    fn references(&self) -> Option<Vec<Reference>> {
+        let mut references = Vec::new();
+        for &Relocation { offset, kind, symbol, addend } in &self.relocations {
+            let CodeSymbol { info, other, extent } = self.symbols[symbol as usize];
+            let referent = match (extent, addend.unwrap_or(0)) {
+                (None, 0) => Referent::OtherSymbol,
+                (Some(_), 0) => Referent::OwnSymbol,
+                (Some((0, _)), offset) => Referent::OwnCode(offset),
+                _ => return None,
+            };
+            let kind = (kind, addend.is_some(), info, other);
+            references.push(Reference { offset, symbol, kind, referent });
+        }
+        Some(references)
     }
 
     fn read_notes(&self) -> Option<Vec<(u64, Note)>> {

@@ -31,7 +31,7 @@ pub(crate) use data::{CubinData, DataSection, DataSymbol, Pointer};
 pub(crate) use footprint::Footprint;
 pub(crate) use image::{Image, ImageKind};
 pub(crate) use info::BlockNeeds;
-pub(crate) use landmarks::{Landmarks, Note, SymbolRole};
+pub(crate) use landmarks::{Landmarks, Note, Referent, SymbolRole};
 pub(crate) use lines::Lines;
 pub(crate) use listed_data::{ListedCubin, listed_cubins};
 pub(crate) use machine_code::MachineCode;

@@ -49,6 +49,9 @@ pub(super) fn likely_features(
             Note::JumpTable { has_repeats, .. } => key(landmarks, ("table", has_repeats)),
         });
     }
+    for reference in &landmarks.references {
+        keys.push(key(landmarks, (reference.kind, std::mem::discriminant(&reference.referent))));
+    }
     // An opcode may name a symbol in one function and a label in another.
     let has_subroutines = landmarks.symbols.iter().any(|symbol| symbol.start > 0);
     keys.extend(branches.map(|opcode| key(landmarks, (opcode, has_subroutines))));

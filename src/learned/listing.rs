@@ -9,7 +9,8 @@ use super::WORD_BYTES;
 use super::layout::opcode_of;
 use super::numbers::{push_decimal, push_hex};
 use super::printer::Known;
-use crate::binary::{LABEL, Landmarks, Note, SymbolRole, push_symbol};
+use super::relocation::{Relocated, Spellings, split_at_last_operand};
+use crate::binary::{LABEL, Landmarks, Note, Referent, SymbolRole, push_symbol};
 
 /// Something in a listing that bare words do not show. It is the hash of a `Usage`.
 pub(super) type Feature = u64;
@@ -37,6 +38,8 @@ enum Usage {
         opcode: usize,
         has_repeats: bool,
     },
+    /// A hash of the kind of relocation and of the form that has it.
+    Relocation(u64),
 }
 
 /// A hash of the symbols at the start of the code: their kinds in order, and where functions end.
@@ -66,6 +69,8 @@ struct Marks {
     target: Option<u32>,
     /// An index into the notes.
     note: Option<u32>,
+    /// An index into the relocated instructions.
+    relocation: Option<u32>,
 }
 
 pub(super) struct Draft<'a> {
@@ -73,6 +78,7 @@ pub(super) struct Draft<'a> {
     landmarks: Landmarks,
     /// One for each instruction, and one for the end.
     marks: Vec<Marks>,
+    pub relocated: Vec<Relocated>,
     pub features: Vec<Feature>,
 }
 
@@ -124,8 +130,31 @@ impl<'a> Draft<'a> {
         }
         let opening = hash_of(opening);
         add(Usage::Opening(opening));
+        let mut relocated = Vec::new();
+        for (reference, number) in landmarks.references.iter().zip(0..) {
+            let (index, mut label) = (instruction(reference.offset)?, None);
+            if marks[index].relocation.replace(number).is_some() {
+                return None;
+            }
+            if let Referent::OwnCode(offset) = reference.referent {
+                let place = *label.insert(instruction(offset)?);
+                if marks[place].symbol.is_some() {
+                    return None;
+                }
+                marks[place].has_label = true;
+            }
+            let (head, operand) = split_at_last_operand(&instructions[index]);
+            let form = (instructions[index].template.fixed_text(), operand);
+            let referent = std::mem::discriminant(&reference.referent);
+            let usage = Usage::Relocation(hash_of((reference.kind, referent, form)));
+            add(usage);
+            let (symbol, feature) = (reference.symbol, usage.feature(landmarks.header));
+            relocated.push(Relocated { index, head, symbol, label, feature });
+        }
         for (index, Known { word, fields, template }) in instructions.iter().enumerate() {
-            if let Some(target) = template.target(fields, *word, (index * WORD_BYTES) as i64) {
+            if marks[index].relocation.is_none()
+                && let Some(target) = template.target(fields, *word, (index * WORD_BYTES) as i64)
+            {
                 let target = instruction(u64::try_from(target).ok()?)?;
                 let symbol = marks[target].symbol.map(|it| landmarks.symbols[it as usize].kind);
                 marks[target].has_label |= symbol.is_none();
@@ -138,7 +167,7 @@ impl<'a> Draft<'a> {
         }
         for ((offset, note), number) in landmarks.notes.iter().zip(0..) {
             let index = instruction(*offset)?;
-            if marks[index].note.replace(number).is_some() {
+            if marks[index].note.replace(number).is_some() || marks[index].relocation.is_some() {
                 return None;
             }
             match note {
@@ -158,7 +187,7 @@ impl<'a> Draft<'a> {
             }
         }
         let features = usages.into_iter().map(|usage| usage.feature(landmarks.header)).collect();
-        Some(Draft { instructions, landmarks, marks, features })
+        Some(Draft { instructions, landmarks, marks, relocated, features })
     }
 
     /// The feature that its spills have, or would have.
@@ -166,7 +195,7 @@ impl<'a> Draft<'a> {
         Usage::Spill.feature(self.landmarks.header)
     }
 
-    pub(super) fn print(&self, marks_spills: bool) -> String {
+    pub(super) fn print(&self, marks_spills: bool, spellings: &Spellings) -> String {
         /// Few lines are longer.
         const LINE_BYTES: usize = 72;
         let mut out = String::with_capacity(self.marks.len() * LINE_BYTES);
@@ -187,6 +216,14 @@ impl<'a> Draft<'a> {
             out.push_str("/*");
             push_hex(&mut out, (index * WORD_BYTES) as u64, 4);
             out.push_str("*/");
+            if let Some(relocated) = marks.relocation.map(|it| &self.relocated[it as usize]) {
+                // Without a spelling the line stays empty, and so fails its audit.
+                if let Some(spelling) = spellings.get(&relocated.feature) {
+                    spelling.print(relocated, &mut out, |out, label| labels.push(out, label));
+                }
+                out.push('\n');
+                continue;
+            }
             template.print(fields, *word, &mut out, |out| {
                 let target = marks.target.expect("a draft has every target") as usize;
                 out.push_str("`(");

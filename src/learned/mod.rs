@@ -6,7 +6,7 @@
 //! 1. A `Layout` guesses which bits of an opcode are registers and integers. It only sorts
 //!    instructions into forms, so a wrong guess costs time and never a wrong instruction.
 //! 2. A form gets a `Template` once that has printed all the form's witnesses as nvdisasm does.
-//! 3. Labels, symbols and notes are trusted once a whole listing with them has equalled nvdisasm's.
+//! 3. Labels, symbols, notes and relocations are trusted once a whole listing with them has equalled nvdisasm's.
 
 mod forecast;
 mod layout;
@@ -14,6 +14,7 @@ mod lesson;
 mod listing;
 mod numbers;
 mod printer;
+mod relocation;
 mod schedule;
 mod template;
 #[cfg(test)]

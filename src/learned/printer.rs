@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::forecast::likely_features;
 use super::layout::{Field, Layout, OPCODES, opcode_of};
 use super::listing::{Draft, Feature, listing_digest};
+use super::relocation::{Spelling, Spellings};
 use super::template::Template;
 use super::{Questions, WORD_BYTES, Word};
 use crate::binary::Code;
@@ -22,15 +23,25 @@ pub(crate) struct Printer {
     audited: FxHashMap<Feature, bool>,
     /// The features of spills that nvdisasm does not mark, as 13.2 marks none.
     unmarked_spills: FxHashSet<Feature>,
+    /// For each feature that is a relocation, how its operand is printed.
+    spellings: Spellings,
     /// A listing has differed although all in it was confirmed, so nothing more is printed.
     is_discredited: bool,
 }
 
 impl Default for Printer {
     fn default() -> Self {
-        let (forms, words, audited, unmarked_spills) = Default::default();
+        let (forms, words, audited, unmarked_spills, spellings) = Default::default();
         let layouts = vec![None; OPCODES];
-        Printer { layouts, forms, words, audited, unmarked_spills, is_discredited: false }
+        Printer {
+            layouts,
+            forms,
+            words,
+            audited,
+            unmarked_spills,
+            spellings,
+            is_discredited: false,
+        }
     }
 }
 
@@ -131,11 +142,13 @@ impl Printer {
     pub(crate) fn audit<'a>(&mut self, listings: impl Iterator<Item = (&'a Code, String)>) {
         let mut failures = Vec::new();
         for (code, theirs) in listings {
+            self.learn_spellings(code, &theirs);
             let Some(draft) = self.draft(code) else { continue };
             let (theirs, spills) = (listing_digest(&theirs), draft.spill_feature());
             let is_first_spill =
                 draft.features.contains(&spills) && !self.audited.contains_key(&spills);
-            let is_unmarked = is_first_spill && listing_digest(&draft.print(false)) == theirs;
+            let is_unmarked =
+                is_first_spill && listing_digest(&draft.print(false, &self.spellings)) == theirs;
             if is_unmarked || listing_digest(&self.listing(&draft)) == theirs {
                 let features = draft.features;
                 if is_unmarked {
@@ -155,12 +168,22 @@ impl Printer {
         }
     }
 
+    fn learn_spellings(&mut self, code: &Code, listing: &str) {
+        for relocated in self.draft(code).map(|draft| draft.relocated).unwrap_or_default() {
+            if !self.spellings.contains_key(&relocated.feature)
+                && let Some(spelling) = Spelling::read(&relocated, listing)
+            {
+                self.spellings.insert(relocated.feature, spelling);
+            }
+        }
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         self.layouts.iter().all(Option::is_none)
     }
 
     fn listing(&self, draft: &Draft) -> String {
-        draft.print(!self.unmarked_spills.contains(&draft.spill_feature()))
+        draft.print(!self.unmarked_spills.contains(&draft.spill_feature()), &self.spellings)
     }
 
     fn draft(&self, code: &Code) -> Option<Draft<'_>> {

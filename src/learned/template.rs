@@ -88,6 +88,11 @@ impl Template {
         Some(template)
     }
 
+    /// What all words of the form have in common.
+    pub(super) fn fixed_text(&self) -> &str {
+        &self.text
+    }
+
     /// The address that the instruction names, if it names one.
     #[inline]
     pub(super) fn target(&self, fields: &[Field], word: Word, address: i64) -> Option<i64> {

@@ -107,6 +107,11 @@ impl Occupancy {
                 best = Occupancy::of(limits, demand);
             }
         }
+        // Another limit may tie at that one size, but registers bind at every size.
+        let by_registers = Demand { threads: LANES, ..demand }.by_registers(limits);
+        if best.warps < limits.warps && by_registers == Some(best.warps) {
+            best.limiter = Limiter::Registers;
+        }
         best
     }
 }

@@ -16,7 +16,7 @@ use crate::isa::Arch;
 use crate::learned::{Printer, Questions};
 
 /// Part of a printer's cache key. Raise it with any change to what `learned` stores or confirms.
-const PRINTER_FORMAT: u32 = 6;
+const PRINTER_FORMAT: u32 = 7;
 
 /// A printer, and the nvdisasm from which it has all that it knows.
 pub(crate) struct Pupil {

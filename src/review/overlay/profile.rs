@@ -152,6 +152,7 @@ impl Profile {
             profile.instructions.push(own);
         }
         profile.charge_waits(sass, flow);
+        profile.charge_padding(sass);
         profile.measure_loops(flow);
         Some(profile)
     }
@@ -176,6 +177,15 @@ impl Profile {
                     charged.set(stall, charged.of(stall) + part);
                 }
             }
+        }
+    }
+
+    /// No warp runs the padding. One that is sampled there is on its way out of the code before it.
+    fn charge_padding(&mut self, sass: &Function) {
+        let (code, padding) = self.instructions.split_at_mut(sass.padding_start());
+        let Some(last) = code.last_mut() else { return };
+        for instruction in padding {
+            last.charged.add(&std::mem::take(&mut instruction.charged));
         }
     }
 

@@ -32,7 +32,7 @@ fn the_rare_instructions_are_printed_as_nvdisasm_prints_them() {
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
-fn calls_spills_and_jump_tables_are_printed_as_nvdisasm_prints_them_in_any_build() {
+fn calls_spills_jump_tables_and_relocations_are_printed_as_nvdisasm_prints_them_in_any_build() {
     let folder = tempfile::tempdir().unwrap();
     for (number, flags) in [&["-O3"][..], &["-rdc=true"], &["-G"]].into_iter().enumerate() {
         for source in ["samples/control.cu", "tests/fixtures/review/twins.cu"] {
@@ -43,7 +43,8 @@ fn calls_spills_and_jump_tables_are_printed_as_nvdisasm_prints_them_in_any_build
             assert!(nvcc.arg("-o").arg(folder.path().join(name)).status().unwrap().success());
         }
     }
-    assert!(compared(folder.path()).equal > 1000);
+    let comparison = compared(folder.path());
+    assert!(comparison.equal > 1000 && comparison.left_to_nvdisasm == 0, "{comparison:?}");
 }
 
 #[test]

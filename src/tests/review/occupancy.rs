@@ -5,7 +5,7 @@ use std::process::Command;
 
 use proptest::prelude::*;
 
-use crate::isa::{Chip, Limits};
+use crate::isa::{Arch, Chip, Limits};
 use crate::review::{Demand, Occupancy};
 use crate::tests::files::{file_of, project};
 use crate::tests::seeded;
@@ -65,6 +65,15 @@ fn every_chip_holds_as_many_blocks_as_cuda_occupancy_h_says() {
             assert_eq!(blocks.to_string(), answer, "sm_{chip} {demand:?}");
         }
     }
+}
+
+#[test]
+fn without_a_block_the_limit_that_binds_at_every_size_is_named() {
+    // Blocks of 160 threads reach the best figure, and at that size 16 barriers allow no more either.
+    let limits = Chip::of(Some(Arch::new(90))).limits.unwrap();
+    let best =
+        Occupancy::at_best(&limits, Demand { registers: 96, barriers: 16, ..Demand::default() });
+    assert_eq!((best.warps, best.limiter.to_string()), (20, "registers".to_owned()));
 }
 
 proptest! {

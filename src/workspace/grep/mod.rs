@@ -1,5 +1,6 @@
 //! Searching the inputs, with hits that stream in order and name their function.
 
+mod ahead;
 mod coverage;
 mod excerpt;
 mod hits;
@@ -91,7 +92,19 @@ impl Search<'_> {
             self.selected.get_or_init(|| self.select(&catalog));
             return self.catalog(&catalog, report);
         }
-        let mut inputs = self.workspace.inputs.files().peekable();
+        let mut inputs = self.workspace.inputs.files();
+        loop {
+            let neighbours = ahead::neighbours(&mut inputs);
+            if neighbours.is_empty() || self.cancel.is_cancelled() {
+                return ControlFlow::Continue(());
+            }
+            self.disassemble_ahead(&neighbours);
+            self.inputs(neighbours, report)?;
+        }
+    }
+
+    fn inputs(&self, inputs: Vec<Result<Input>>, report: &mut Report) -> ControlFlow<()> {
+        let mut inputs = inputs.into_iter().peekable();
         while inputs.peek().is_some() && !self.cancel.is_cancelled() {
             let small = std::iter::from_fn(|| inputs.next_if(|input| self.is_small(input)));
             let mut small: Vec<_> = small.take(FILES_AT_ONCE).collect();
@@ -198,7 +211,12 @@ impl Search<'_> {
 
     fn catalog(&self, catalog: &Catalog, report: &mut Report) -> ControlFlow<()> {
         let entries: Vec<_> = catalog.entries().collect();
-        for file in entries.chunk_by(|(_, a), (_, b)| a.module.file == b.module.file) {
+        let files =
+            Vec::from_iter(entries.chunk_by(|(_, a), (_, b)| a.module.file == b.module.file));
+        if files.len() > 1 {
+            self.disassemble(catalog);
+        }
+        for file in files {
             let ids = file.iter().map(|(id, _)| *id);
             self.trimmed(report, |emit| self.functions_of(catalog, ids, emit))?;
         }

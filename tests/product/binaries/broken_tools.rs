@@ -259,3 +259,25 @@ fn the_next_tool_is_tried_and_the_cache_spares_a_second_run() {
     assert_eq!(cache.permissions().mode() & 0o777, 0o700);
     home.assert_nothing_is_left();
 }
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
+fn the_cubins_of_a_folder_share_a_run_of_nvdisasm() {
+    let Some(home) = Home::new() else { return };
+    let real = which::which("nvdisasm").unwrap();
+    home.tool("bin/nvdisasm", &format!("echo >> \"$HOME/runs\"; exec '{}' \"$@\"", real.display()));
+    let folder = home.0.path().join("kernels");
+    std::fs::create_dir(&folder).unwrap();
+    for sample in ["control", "numeric", "transpose"] {
+        let cubin = project(&format!("tests/fixtures/samples/{sample}.sm_89.cubin"));
+        std::fs::copy(cubin, folder.join(format!("{sample}.cubin"))).unwrap();
+        std::fs::write(folder.join(format!("{sample}.json")), "{}").unwrap();
+    }
+    for options in [&[][..], &["--counterpart", "--no-cache"]] {
+        let mut grep = assert_cmd::Command::from_std(home.command());
+        grep.args(["grep", "EXIT", "--align", "inferred", "kernels"]).args(options).unwrap();
+        let runs = home.0.path().join("runs");
+        assert_eq!(std::fs::read(&runs).unwrap().len(), 1, "{options:?}");
+        std::fs::remove_file(runs).unwrap();
+    }
+}
