@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
-use super::spool::spool;
+use super::spool::{Spooled, UntilError, spool};
 
 /// Whether a file that starts with `head` is not text.
 pub(crate) fn is_binary(head: &[u8]) -> bool {
@@ -37,6 +37,8 @@ pub(crate) struct Blob {
     place: Place,
     start: u64,
     size: u64,
+    /// Why its last part is missing, where a decompressor gave up.
+    cut: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,20 +57,33 @@ impl Blob {
         let metadata = std::fs::metadata(path)?;
         let (length, modified) = (metadata.len(), metadata.modified().ok());
         let place = Place::Path { path: path.into(), length, modified };
-        Ok(Arc::new(Blob { place, start: 0, size: length }))
+        Ok(Arc::new(Blob { place, start: 0, size: length, cut: None }))
     }
 
     /// Keeps what a pipe or a compiler delivers.
     pub(crate) fn spool(reader: impl Read) -> Result<Arc<Blob>> {
-        let spooled = spool(reader)?;
-        let place = Place::Spooled(spooled.file);
-        Ok(Arc::new(Blob { place, start: spooled.start, size: spooled.size }))
+        Ok(Arc::new(Blob::spooled(spool(reader)?)))
+    }
+
+    /// As `spool`, but an error of the reader only ends the blob. Whoever reads it must tell `cut`.
+    pub(crate) fn spool_until_error(reader: impl Read) -> Result<Arc<Blob>> {
+        let mut reader = UntilError { reader, error: None };
+        let spooled = spool(&mut reader)?;
+        Ok(Arc::new(Blob { cut: reader.error, ..Blob::spooled(spooled) }))
+    }
+
+    fn spooled(Spooled { file, start, size }: Spooled) -> Blob {
+        Blob { place: Place::Spooled(file), start, size, cut: None }
+    }
+
+    pub(super) fn cut(&self) -> Option<&str> {
+        self.cut.as_deref()
     }
 
     /// Some of its bytes, where they are.
     pub(super) fn part(&self, start: u64, size: u64) -> Result<Arc<Blob>> {
         ensure!(start.saturating_add(size) <= self.size, "a member runs past its end");
-        Ok(Arc::new(Blob { place: self.place.clone(), start: self.start + start, size }))
+        Ok(Arc::new(Blob { place: self.place.clone(), start: self.start + start, size, cut: None }))
     }
 
     pub(crate) fn reader(self: &Arc<Self>) -> BlobReader {

@@ -10,7 +10,7 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection, ReadCache, SectionKind};
 
 use super::blob::{BlobFile, read_range};
-use super::{Blob, Image, ImageKind, carve, cubin, fatbin};
+use super::{Blob, Image, ImageKind, carve, cubin, fatbin, report};
 use crate::cancel::Cancel;
 
 /// What was compiled from one source: a fatbin's images, or an image on its own.
@@ -65,6 +65,9 @@ pub(crate) fn first_contents(blob: &Arc<Blob>, cancel: &Cancel) -> Result<Conten
     blob.with_file(|file| {
         let mut walk = Walk { blob, file, cancel, contents: Contents::default() };
         let head = read_range(file, 0..blob.size().min(8))?;
+        if head.starts_with(report::MAGIC) {
+            walk.contents.problems = report::damage(blob, file, cancel);
+        }
         let walked = match &head[..] {
             b"!<arch>\n" | THIN_ARCHIVE => walk.archive(),
             _ => walk.object(0..blob.size()),

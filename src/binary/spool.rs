@@ -46,3 +46,18 @@ pub(super) fn spool(mut reader: impl Read) -> Result<Spooled> {
     }
     Ok(Spooled { file, start: 0, size })
 }
+
+/// Ends where its reader fails, and keeps the reason.
+pub(super) struct UntilError<R> {
+    pub reader: R,
+    pub error: Option<String>,
+}
+
+impl<R: Read> Read for UntilError<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer).or_else(|error| {
+            self.error = Some(error.to_string());
+            Ok(0)
+        })
+    }
+}

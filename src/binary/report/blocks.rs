@@ -55,7 +55,10 @@ impl Layout {
     /// Damage ends the walk, and what came before it is kept.
     pub(super) fn read(blob: &Arc<Blob>, file: &BlobFile, cancel: &Cancel) -> Layout {
         let mut walk = Walk { blob, file, at: MAGIC.len() as u64, layout: Layout::default() };
-        if let Err(problem) = walk.blocks(cancel) {
+        let walked = walk.blocks(cancel);
+        if let Some(cut) = blob.cut() {
+            walk.layout.problems.push(anyhow::anyhow!("{cut}"));
+        } else if let Err(problem) = walked {
             walk.layout.problems.push(problem);
         }
         walk.layout

@@ -18,13 +18,18 @@ use self::blocks::{Layout, StoredLaunch};
 use self::launch::Use;
 pub(crate) use self::launch::{Counter, ProfiledLaunch, Totals};
 use super::Blob;
-use super::blob::read_range;
+use super::blob::{BlobFile, read_range};
 use crate::cancel::Cancel;
 
-pub(super) const MAGIC: &[u8] = b"NVR\0";
+pub(crate) const MAGIC: &[u8] = b"NVR\0";
 
 pub(crate) fn is_report(blob: &Blob) -> bool {
     blob.head(MAGIC.len() as u64).is_ok_and(|head| head == MAGIC)
+}
+
+/// What is wrong with a report whose cubins are read, and not its launches.
+pub(super) fn damage(blob: &Arc<Blob>, file: &BlobFile, cancel: &Cancel) -> Vec<anyhow::Error> {
+    Layout::read(blob, file, cancel).problems
 }
 
 /// What a report's launches need to read more of it later.

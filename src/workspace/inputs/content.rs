@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use crate::binary::{Blob, LARGEST_PACKAGE, PackageFormat, is_binary, is_code_format};
+use crate::binary::{Blob, LARGEST_PACKAGE, PackageFormat, is_binary, is_code_format, report};
 use crate::catalog::Unread;
 use crate::text::{Compression, Source};
 
@@ -118,7 +118,10 @@ pub(super) fn spool_unpacked(mut unpacked: impl Read, stated: Option<u64>) -> Re
     if stated > Some(limit) {
         bail!(too_large);
     }
-    let blob = Blob::spool(head.chain(unpacked).take(stated.unwrap_or(limit) + 1))?;
+    let is_report = head.starts_with(report::MAGIC);
+    let whole = head.chain(unpacked).take(stated.unwrap_or(limit) + 1);
+    // The launches before a cut are whole, which the parts of other binaries seldom are.
+    let blob = if is_report { Blob::spool_until_error(whole)? } else { Blob::spool(whole)? };
     if blob.size() > limit {
         bail!(too_large);
     }

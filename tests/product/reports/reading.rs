@@ -66,6 +66,22 @@ fn a_cut_or_newer_report_is_an_error_and_shows_what_it_can() {
 }
 
 #[test]
+fn a_cut_compressed_report_shows_the_launches_before_the_cut() {
+    let first = report(&[launch(1, 1)]).bytes;
+    let both = report(&[launch(1, 1), launch(2, 2)]).bytes;
+    let frame = |bytes: &[u8]| zstd::bulk::compress(bytes, 1).unwrap();
+    let (head, tail) = both.split_at(both.len() - 9);
+    // The second ends between two blocks, where only the decompressor notices.
+    for readable in [head, &first] {
+        let cut = [&frame(readable)[..], &frame(tail)[..8]].concat();
+        let (status, numbers, message) = list(&cut, &[]);
+        assert!(status == 2 && numbers == [0] && message.contains("truncated"), "{message}");
+        let searched = sasslens().args(["info", path(&file_of(&cut))]).output().unwrap();
+        assert_eq!(searched.status.code(), Some(2));
+    }
+}
+
+#[test]
 fn two_reports_are_compared_launch_by_launch() {
     let (old, new) =
         (two_launches(), file_of(report(&[launch(3000, 30), launch(1_000_000, 20)]).bytes));

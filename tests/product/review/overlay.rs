@@ -195,6 +195,16 @@ fn the_ptx_view_reads_as_the_module_that_it_quotes() {
     };
     // Every launch repeats the module.
     assert_eq!(linked(saved(view.repeat(2)).to_str().unwrap()), linked("samples/numeric.ptx"));
+
+    for instructions in [1, 200] {
+        let rows = quoted(&["0x7f00|EXIT"]).repeat(instructions);
+        let sass_view = quoted(&["Kernel Name|other", "Address|Source"]) + &rows;
+        for both in [format!("{sass_view}{view}"), format!("{view}{sass_view}")] {
+            let rows = crate::support::json(&["list", saved(both).to_str().unwrap()]);
+            let has = |language: &str| rows.iter().any(|row| row["language"] == language);
+            assert!(has("ptx") && has("sass"), "{rows:?}");
+        }
+    }
 }
 
 #[test]

@@ -22,10 +22,11 @@ const LONGEST_PROFILER_LOG: u64 = 256 << 10;
 type Convert = fn(&str) -> Result<String>;
 
 /// How each form starts, without blanks.
-const FORMS: [(&[&str], Convert); 3] = [
+const FORMS: [(&[&str], Convert); 4] = [
     (&json::OPENINGS, json::listing),
     (&[dot::OPENING], dot::listing),
     (&profile::OPENINGS, profile::listing),
+    (&profile::SASS_OPENINGS, profile::listing),
 ];
 
 /// The source itself, or the listing that it encodes.
@@ -43,11 +44,14 @@ pub(crate) fn as_lines(source: &Arc<Source>) -> Result<Arc<Source>> {
     // A title or a fence may come first.
     let found = lines(&head).find_map(|line| {
         let (_, convert) = FORMS.iter().find(|(openings, _)| opens_with(line.start, openings))?;
-        Some((line.start as u64, convert))
+        Some((line.start, convert))
     });
     let Some((start, convert)) = found else { return Ok(source.clone()) };
 
-    let mut text = source.read(start..start + MAX_SIZE + 1)?;
+    let mut text = source.read(start as u64..start as u64 + MAX_SIZE + 1)?;
+    if opens_with(start, &profile::SASS_OPENINGS) && !profile::has_quoted_text(&text) {
+        return Ok(source.clone());
+    }
     ensure!(
         text.len() as u64 <= MAX_SIZE,
         "JSON, DOT or CSV of more than 256 MiB; use a plain listing"

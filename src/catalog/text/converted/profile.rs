@@ -19,6 +19,15 @@ pub(super) const OPENINGS: [&str; 7] = [
     r##""#","Source""##,
 ];
 
+/// The `sass` view is a listing as it stands, unless another view was appended to it.
+pub(super) const SASS_OPENINGS: [&str; 3] = [r#""KernelName",""#, "KernelName,", "KernelName;"];
+
+/// Whether an export has a view that quotes a text line by line, as `ptx` does.
+pub(super) fn has_quoted_text(csv: &[u8]) -> bool {
+    let header = r#"(?mR)^"?(Line No|#)"?[,;]"?Source"?$"#;
+    regex::bytes::Regex::new(header).expect("a valid pattern").is_match(csv)
+}
+
 /// Follows the titles of an export, to tell which launch the rows under them belong to.
 ///
 /// The `sass` view has one title for a launch. The `cuda,sass` view has one for each source file
