@@ -7,6 +7,7 @@
 mod body;
 mod correspondence;
 mod declarations;
+mod harm;
 mod judge;
 mod module;
 mod names;
@@ -25,6 +26,7 @@ mod steps;
 mod summary;
 mod verdict;
 
+pub(crate) use harm::Harm;
 pub(crate) use judge::{Judgement, judge};
 pub(crate) use module::Module;
 pub(crate) use names::{code_identity, is_provided_by_driver, symbol_identity};

@@ -224,9 +224,12 @@ fn main_work(mut tallies: Vec<(&str, Tally)>) -> Vec<(String, Class, usize)> {
     all.map(|(name, tally)| (name.to_owned(), tally.class, tally.count)).collect()
 }
 
-/// The cycles of those blocks that lie on every path to the last one.
+/// The cycles of those blocks that lie on every path to the last one that can be reached.
 fn least_cycles(review: &Review, blocks: &[usize]) -> Option<Cycles> {
-    let (flow, last) = (review.flow(), *blocks.last()?);
+    let flow = review.flow();
+    let last = *blocks.iter().rfind(|&&block| {
+        flow.cfg.entries.iter().any(|&entry| flow.dominators.dominates(entry, block))
+    })?;
     let mut total = Cycles::default();
     for &block in blocks.iter().filter(|&&block| flow.dominators.dominates(block, last)) {
         for index in flow.cfg.blocks[block].instructions.clone() {

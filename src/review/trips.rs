@@ -116,8 +116,8 @@ pub(crate) struct Trip {
     pub has_stalls: bool,
     /// It only waits: for an mbarrier, for registers or for time to pass.
     pub is_spin: bool,
-    /// These two leave inner loops out.
-    multiplies: bool,
+    /// Guesses at its matrix products and its cycles over all trips, without inner loops.
+    products: f64,
     work: f64,
 }
 
@@ -162,15 +162,16 @@ impl Review {
         Cycles::of(function, instruction, descriptor)
     }
 
-    /// The indices of the loops: those that multiply matrices, then the others, each by their
-    /// work. Spin-waits come last.
+    /// The indices of the loops, by their matrix products and then by their work, so that a GEMM's
+    /// loop over K comes before the loop over tiles, however long the epilogue. Spin-waits come last.
     pub(crate) fn ranked_loops(&self) -> Vec<usize> {
         let (trips, loops) = (self.trips(), self.loops());
         let mut ranked: Vec<_> = (0..trips.len()).collect();
         ranked.sort_by(|&a, &b| {
-            let group = |index: usize| (trips[index].is_spin, !trips[index].multiplies);
-            let by_work = trips[b].work.total_cmp(&trips[a].work);
-            group(a).cmp(&group(b)).then(by_work).then(loops[a].first.cmp(&loops[b].first))
+            (trips[a].is_spin.cmp(&trips[b].is_spin))
+                .then(trips[b].products.total_cmp(&trips[a].products))
+                .then(trips[b].work.total_cmp(&trips[a].work))
+                .then(loops[a].first.cmp(&loops[b].first))
         });
         ranked
     }
@@ -235,10 +236,11 @@ pub(super) fn of(review: &Review) -> Vec<Trip> {
         trip.has_stalls = own_code.iter().all(|each| each.control.is_some());
         let is_innermost = blocks.iter().all(|block| flow.loops.depth(*block) == each.depth);
         trip.is_spin = is_innermost && only_waits(&own_code);
-        trip.multiplies = (own_code.iter())
-            .any(|each| matches!(each.opcode.op, Op::Mma | Op::GroupMma | Op::TensorMemoryMma));
-        let cycles = own_cycles.bound().1.max(own_code.len() as f64);
-        trip.work = cycles * USUAL_TRIPS.powi(each.depth as i32);
+        let runs = USUAL_TRIPS.powi(each.depth as i32);
+        let products = (own_code.iter())
+            .filter(|each| matches!(each.opcode.op, Op::Mma | Op::GroupMma | Op::TensorMemoryMma));
+        trip.products = products.count() as f64 * runs;
+        trip.work = own_cycles.bound().1.max(own_code.len() as f64) * runs;
         trips.push(trip);
     }
     trips

@@ -84,7 +84,9 @@ pub(crate) fn short_name(name: &str, width: usize) -> String {
         return String::new();
     }
     let mut cut: String = folded[3].chars().take(width - 1).collect();
-    cut.push('…');
+    if !cut.ends_with('…') {
+        cut.push('…');
+    }
     cut
 }
 

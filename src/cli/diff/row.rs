@@ -2,25 +2,10 @@
 
 use crate::catalog::Entry;
 use crate::cli::objection::Objection;
-use crate::diff::{NEW, OLD, Summary, Verdict, symbol_identity};
+use crate::diff::{Harm, NEW, OLD, Summary, Verdict, symbol_identity};
 use crate::isa::Language;
 use crate::render::{Line, Role, launch};
 use crate::workspace::diff::{Builds, Compared, Explanation};
-
-/// A function that grows by less than this share is not called worse.
-const NOTABLE_GROWTH: f64 = 0.02;
-
-/// The ways to get worse, from the least harmful to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Harm {
-    Instructions,
-    Registers,
-    Loop,
-    Finding,
-    Stack,
-    Occupancy,
-    Spills,
-}
 
 pub(super) struct Row<'a> {
     pub builds: &'a Builds,
@@ -46,17 +31,10 @@ impl<'a> Row<'a> {
     /// Its greatest harm, with a size by which equal harms are ranked.
     pub(super) fn harm(&self) -> Option<(Harm, i64)> {
         let summary = self.compared.summary.as_ref()?;
-        let mut harms = match self.compared.verdict {
-            Verdict::Removed | Verdict::Unknown => return None,
-            Verdict::Added => {
-                let size = |figure: Option<u32>| i64::from(figure.unwrap_or(0));
-                vec![
-                    (Harm::Spills, size(summary.spills.new)),
-                    (Harm::Stack, size(summary.stack.new)),
-                ]
-            }
-            _ => harms_in(summary),
-        };
+        if matches!(self.compared.verdict, Verdict::Removed | Verdict::Unknown) {
+            return None;
+        }
+        let mut harms = Vec::from_iter(Harm::of(summary, self.compared.verdict));
         if let Some(explanation) = &self.explanation {
             for change in explanation.findings.iter().filter(|change| change.is_worse()) {
                 harms.push((
@@ -115,24 +93,4 @@ impl<'a> Row<'a> {
         line.join(&launch::change([old, new]));
         Some(line)
     }
-}
-
-fn harms_in(summary: &Summary) -> Vec<(Harm, i64)> {
-    let mut harms = Vec::new();
-    for (harm, figure) in [
-        (Harm::Spills, summary.spills),
-        (Harm::Stack, summary.stack),
-        (Harm::Registers, summary.registers),
-    ] {
-        harms.push((harm, figure.change().unwrap_or(0)));
-    }
-    if let (Some(old), Some(new)) = (summary.occupancy.old, summary.occupancy.new) {
-        harms.push((Harm::Occupancy, (10.0 * (old - new)).round() as i64));
-    }
-    if let (Some(old), Some(growth)) = (summary.instructions.old, summary.instructions.change())
-        && growth as f64 > NOTABLE_GROWTH * f64::from(old)
-    {
-        harms.push((Harm::Instructions, growth));
-    }
-    harms
 }

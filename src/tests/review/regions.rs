@@ -62,6 +62,21 @@ fn a_retry_that_ptxas_moved_to_the_end_stays_in_its_loop() {
 }
 
 #[test]
+fn the_main_loop_of_a_gemm_is_the_inner_one_however_long_the_epilogue() {
+    let (product, epilogue) = ("HMMA.16816.F32 R24, R4, R8, R24", "MUFU.RCP R0, R0; ".repeat(200));
+    let code = format!("{product}; {product}; @P0 BRA 0x10; {epilogue} @P1 BRA 0x0; EXIT");
+    let regions = Regions::of(&Review::of(sass("sm_90", &code)));
+    assert_eq!(regions.instructions_of(regions.main_loop.unwrap()), [1, 2]);
+}
+
+#[test]
+fn code_that_nothing_reaches_does_not_hide_the_cycles_of_the_rest() {
+    let code = "MUFU.RCP R0, R0; MUFU.RCP R0, R0; EXIT; ERRBAR; EXIT";
+    let regions = Regions::of(&Review::of(sass("sm_80", code)));
+    assert_eq!(regions.all[0].least.unwrap().to_string(), "xu 16, issue 3");
+}
+
+#[test]
 fn roles_hold_their_loops() {
     let all = functions(&read("tests/fixtures/review/groups.sass"));
     let shape = shape(all.into_iter().find(|each| each.name.contains("specialised")).unwrap());

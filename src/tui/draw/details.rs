@@ -53,11 +53,13 @@ pub(crate) fn all(app: &App, view: &View) -> Terms {
     if demangle(&entry.name).is_some() {
         terms.push(term("symbol", &entry.name));
     }
+    let mut files = Vec::new();
     for pane in view.panes.iter().flatten() {
         let module = &pane.code.entry().module;
-        let name = module.name.as_deref().unwrap_or("");
-        terms.push(term("file", format!("{}  {name}", module.file)));
+        files.push(format!("{}  {}", module.file, module.name.as_deref().unwrap_or("")));
     }
+    files.dedup();
+    terms.extend(files.into_iter().map(|file| term("file", file)));
     if let Some(pane) = view.active() {
         terms.push(term("mix", Mix::of(pane.listing().main())));
     }

@@ -18,6 +18,10 @@ pub(crate) const THREE_PANES: u16 = 165;
 const FACING_WIDTH: u16 = 72;
 /// What a pane keeps of a narrow screen where it only faces the other.
 const FOLLOWER_WIDTH: u16 = 28;
+/// The follower gives way where columns would leave the other pane more than this short of its need.
+const MOST_CUT_WIDTH: u16 = 20;
+/// What a profile's samples take of the source pane.
+const SAMPLES_WIDTH: u16 = 15;
 /// The source takes what the code leaves, within these bounds.
 const SOURCE_WIDTH: RangeInclusive<u16> = 64..=104;
 /// The rows that explain an instruction, with their title.
@@ -138,13 +142,16 @@ fn widths(shown: &[Focus], width: u16, needs: &Needs) -> Vec<u16> {
     }
     let (all, mut widths) = (wanted.iter().sum::<u16>().max(1), Vec::new());
     if shown.first() == Some(&Focus::Source) {
-        let least = (*SOURCE_WIDTH.start()).min(room / shown.len() as u16);
+        let samples = if needs.profile { SAMPLES_WIDTH } else { 0 };
+        let least = (*SOURCE_WIDTH.start()).min(room / shown.len() as u16) + samples.min(room / 12);
         widths.push(room.saturating_sub(all).clamp(least, *SOURCE_WIDTH.end()).min(room));
         room -= widths[0];
     }
     if all > room && wanted.len() == 2 && needs.arrangement == Arrangement::Facing {
         let leader = needs.leader as usize;
-        wanted[leader] = wanted[leader].min(room - FOLLOWER_WIDTH.max(room / 3).min(room / 2));
+        let beside_follower = room - FOLLOWER_WIDTH.max(room / 3).min(room / 2);
+        let legible = wanted[leader].saturating_sub(MOST_CUT_WIDTH).min(room - room / 8);
+        wanted[leader] = wanted[leader].min(beside_follower.max(legible));
         wanted[1 - leader] = room - wanted[leader];
     }
     let all = u32::from(wanted.iter().sum::<u16>().max(1));

@@ -69,6 +69,12 @@ impl App {
             && place.row_ref == RowRef::Unchanged
         {
             view.show(&view.place(Side::Right, RowRef::Instruction(at)));
+            // The hottest instruction is mostly in a loop that goes on below it.
+            if let Some(pane) = view.pane_mut(Side::Right) {
+                pane.viewport.recentre(pane.viewport.cursor);
+                pane.viewport.fill(pane.rows().max(pane.viewport.height));
+            }
+            view.link();
         }
         let lacks = |pane: &Pane| place.row_ref.find(pane.listing()).is_none();
         if let RowRef::Line(line) = place.row_ref

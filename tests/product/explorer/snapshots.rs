@@ -97,5 +97,5 @@ fn comparison() {
     let sides = ["sm_89", "sm_90"].map(|it| format!("tests/fixtures/samples/numeric.{it}.gp.sass"));
     let mut terminal = open_at(120, &format!("diff {}", sides.join(" ")));
     terminal.shows("in all").lacks("Comparing").looks_like("verdicts", &["what differs"]);
-    terminal.press(ENTER).looks_like("comparison", &["Old", "New"]);
+    terminal.press("jj").press(ENTER).looks_like("comparison", &["Old", "New"]);
 }

@@ -15,7 +15,7 @@ use self::labels::{Labels, Matched};
 use super::Reporter;
 use crate::cancel::Cancel;
 use crate::catalog::{Entry, EntryId, Pair};
-use crate::diff::{Summary, Verdict};
+use crate::diff::{Harm, Summary, Verdict};
 use crate::isa::Language;
 use crate::review::{Amount, Kind, Usage};
 use crate::tui::state::{Index, Order, Side, Subject, Subjects, View};
@@ -173,19 +173,24 @@ impl Filter {
     }
 
     /// What a position is sorted by, greatest first.
-    fn weight(
-        &self,
-        index: &Index,
-        cache: &PickerCache,
-        position: usize,
-    ) -> Option<(Option<Verdict>, u64)> {
+    fn weight(&self, index: &Index, cache: &PickerCache, position: usize) -> Option<Weight> {
         if let Some(compared) = index.comparisons().map(|all| &all[position]) {
-            let size = compared.summary.as_ref().map_or(0, Summary::size);
-            return Some((Some(compared.verdict.min(Verdict::Changed)), size));
+            let summary = compared.summary.as_ref();
+            return Some(Weight::Change {
+                harm: summary.and_then(|summary| Harm::of(summary, compared.verdict)),
+                verdict: compared.verdict.min(Verdict::Changed),
+                size: summary.map_or(0, Summary::size),
+            });
         }
         let (id, entry) = index.listed(position, None)?;
-        Some((None, cache.figures(id, entry).key(self.order)?.into()))
+        Some(Weight::Figure(cache.figures(id, entry).key(self.order)?))
     }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    Figure(u32),
+    Change { harm: Option<(Harm, i64)>, verdict: Verdict, size: u64 },
 }
 
 fn best_first(candidates: &[Candidate], matched: &Matched) -> Vec<Candidate> {
