@@ -161,6 +161,7 @@ impl Kind {
             Op::Min | Op::Max | Op::MinMax | Op::AddMinMax => {
                 either(Kind::MinMax, Kind::FloatMinMax)
             }
+            Op::Compare if opcode.has(Flag::Min) || opcode.has(Flag::Max) => Kind::FloatMinMax,
             Op::Compare | Op::Classify | Op::UnpackPredicates => {
                 either(Kind::Compare, Kind::FloatCompare)
             }

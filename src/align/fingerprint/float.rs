@@ -28,8 +28,13 @@ impl Residue {
         Residue(Fingerprint::of(1))
     }
 
+    /// The one whose `fingerprint` this is.
+    pub(super) fn of(fingerprint: Fingerprint) -> Self {
+        Residue(fingerprint.map(|word| reduce(word.into())))
+    }
+
     fn hashed(operands: Fingerprint, name: &str) -> Self {
-        Residue(operands.hashed(name).map(|word| reduce(word.into())))
+        Residue::of(operands.hashed(name))
     }
 
     /// For use as the operand of an operation that is known only by name.

@@ -1,12 +1,13 @@
 //! What the aligner needs to know of a SASS instruction, beyond its results.
 
 use super::asynchronous::tensor_memory;
+use super::float::Residue;
 use super::sequences::{needs_slow_path, upper_estimate};
 use super::symbols::frame;
 use super::{Effect, Fingerprint, FingerprintMachine, branch_mark, field_mark, product_word};
 use crate::align::kind::Kind;
 use crate::isa::semantics::{self, Domain, Float, FloatMode, Pair};
-use crate::isa::{Class, Flag, Function, Instruction, MathFunction, Op, moves_stack_pointer};
+use crate::isa::{Class, Flag, FloatFormat, Function, Instruction, MathFunction, Op, Operand, moves_stack_pointer};
 
 type Sass<'a> = semantics::Sass<'a, FingerprintMachine<'a>>;
 
@@ -41,6 +42,10 @@ pub(super) fn effect<'a>(
         }
         // It stands for a copy of a predicate into a uniform one.
         (Kind::Copy, Op::Vote) => sass.set_predicate(0, sass.condition(0).unwrap_or_default()),
+        (Kind::FloatMinMax, Op::Compare) => start_min_max(&mut sass, &mut effect),
+        (Kind::FloatMinMax, Op::Select | Op::TruthTable | Op::Logic) => {
+            complete_min_max(&mut sass, function, instruction);
+        }
         (Kind::Tensor, _) => matrix_product(&mut sass),
         (Kind::Branch | Kind::Exit | Kind::Call, _) => {
             effect.marks.extend(branch_condition(&sass, instruction).map(branch_mark));
@@ -91,6 +96,30 @@ fn mark_on_the_way(sass: &Sass) -> Option<Fingerprint> {
         }
         _ => None,
     }
+}
+
+/// From sm_70 on, a comparison steers a selection for each word of a double's minimum or maximum,
+/// and a correction for NaN. Its predicates stand for the result, and so carry it to those.
+fn start_min_max(sass: &mut Sass, effect: &mut Effect) {
+    let [a, b] = [0, 1].map(|index| sass.float_source(index, sass.format(), 0));
+    let wants_min = if sass.opcode.has(Flag::Min) { Fingerprint::TRUE } else { Fingerprint::ZERO };
+    let result = a.min_max(b, wants_min);
+    effect.marks.push(result.to_bits(FloatMode::plain(sass.format())).low);
+    for predicate in [0, 1] {
+        sass.set_predicate(predicate, result.fingerprint());
+    }
+}
+
+/// `SEL` gives the lower word. `FSEL` and the correction give the upper one.
+fn complete_min_max(sass: &mut Sass, function: &Function, instruction: &Instruction) {
+    let steering = match instruction.opcode.op {
+        Op::Select => function.operands(instruction).last().and_then(Operand::register),
+        _ => instruction.guard.map(|guard| guard.register),
+    };
+    let Some(steering) = steering else { return };
+    let bits = Residue::of(sass.read(steering)).to_bits(FloatMode::plain(FloatFormat::F64));
+    let is_lower = sass.opcode.op == Op::Select && !sass.opcode.has_format(FloatFormat::F32);
+    sass.set(if is_lower { bits.low } else { bits.high });
 }
 
 fn load_or_store(sass: &mut Sass, effect: &mut Effect) {

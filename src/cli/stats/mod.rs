@@ -17,7 +17,7 @@ use self::annotate::Remarks;
 use self::breakdown::{Breakdown, By};
 use self::gates::Gates;
 use self::markdown::Section;
-use self::report::Report;
+use self::report::{Placing, Report};
 use super::comment::Comment;
 use super::compiled::Compiled;
 use super::labels::heading;
@@ -34,7 +34,8 @@ use crate::render::markdown::NAME_WIDTH;
 use crate::workspace::Effort;
 use crate::workspace::analysis::{Analysis, Analyst, Rebuild};
 
-/// Of more functions than this, the PTX lines of findings are inferred: ptxas would take minutes.
+/// Of more functions than this, none is rebuilt for the PTX lines of its findings: ptxas would take
+/// minutes. Nor does a page of text about so many wait for those lines to be inferred.
 const MOST_REBUILT: usize = 64;
 
 #[derive(clap::Args)]
@@ -83,6 +84,8 @@ struct Run<'a> {
     gates: Gates,
     compiled: Compiled<'a>,
     names: Names<'a>,
+    /// More than `MOST_REBUILT` functions have both PTX and SASS.
+    has_many_to_align: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
@@ -99,7 +102,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         args.format.names(catalog, &pairs)
     };
     let (gates, compiled) = (Gates::new(&args.gates), Compiled::of(catalog, &pairs));
-    Run { args: &args, session: &session, gates, compiled, names }.print(&pairs)
+    let with_ptx = pairs.iter().filter(|pair| pair.ptx.and(pair.sass).is_some());
+    let has_many_to_align = with_ptx.count() > MOST_REBUILT;
+    Run { args: &args, session: &session, gates, compiled, names, has_many_to_align }.print(&pairs)
 }
 
 impl Run<'_> {
@@ -110,8 +115,7 @@ impl Run<'_> {
 
     fn print(&self, pairs: &[Pair]) -> Result<Outcome> {
         let Run { args, session, gates, .. } = self;
-        let with_ptx = pairs.iter().filter(|pair| pair.ptx.and(pair.sass).is_some());
-        let rebuild = if gates.is_empty() && with_ptx.count() <= MOST_REBUILT {
+        let rebuild = if gates.is_empty() && !self.has_many_to_align {
             Rebuild::With(Effort::Exact)
         } else if gates.is_empty() {
             Rebuild::NEVER
@@ -196,7 +200,9 @@ impl Run<'_> {
         let Run { args, gates, names, .. } = self;
         // A gate that was decided without the code does not fail for want of it.
         let report = if gates.is_empty() || self.is_full() && analysis.review().is_ok() {
-            Report::full(analysis, part)?
+            let is_overview = self.has_many_to_align && !args.format.json && !args.all;
+            let placing = if is_overview { Placing::Source } else { Placing::PtxAndSource };
+            Report::full(analysis, part, placing)?
         } else {
             Report::of_gates(analysis, gates, part)?
         };

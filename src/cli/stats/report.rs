@@ -33,6 +33,13 @@ pub(super) struct Report<'a> {
     pub is_full: bool,
 }
 
+/// The lines for which a function with findings is aligned.
+#[derive(Clone, Copy)]
+pub(super) enum Placing {
+    PtxAndSource,
+    Source,
+}
+
 /// The names of all that a function calls, directly or not.
 pub(super) struct Calls {
     pub functions: Vec<Arc<str>>,
@@ -50,15 +57,24 @@ impl Calls {
 }
 
 impl<'a> Report<'a> {
-    pub(super) fn full(analysis: &'a Analysis, part: Option<&'a Part>) -> Result<Self> {
+    pub(super) fn full(
+        analysis: &'a Analysis,
+        part: Option<&'a Part>,
+        placing: Placing,
+    ) -> Result<Self> {
+        let kinds: Vec<_> = Kind::all().collect();
+        let findings = match placing {
+            Placing::PtxAndSource => analysis.linked_findings()?,
+            Placing::Source => analysis.placed_findings(&kinds)?,
+        };
         Ok(Report {
             entry: analysis.entry(),
             part,
             review: Some(analysis.review()?),
             instructions: Measure::Instructions.of(analysis, part)?,
             resources: Resource::ALL.map(|each| (each, analysis.resource(each))).into(),
-            kinds: Kind::all().collect(),
-            findings: within(analysis.linked_findings()?, part),
+            kinds,
+            findings: within(findings, part),
             calls: Some(Calls::of(analysis)?),
             residency: Some(analysis.residency()),
             spill_bytes: if part.is_none() { analysis.spill_bytes() } else { None },

@@ -34,7 +34,8 @@ const COMPARING: &[&[ModifierRecord]] = &[
     TYPES,
     &[
         flag("BF", Flag::TrueIsOne, "true is written as the float 1.0"),
-        unmodelled("MIN MAX", "tests which operand a minimum or maximum takes"),
+        flag("MIN", Flag::Min, "tests which operand a minimum takes, and then for a NaN"),
+        flag("MAX", Flag::Max, "tests which operand a maximum takes, and then for a NaN"),
         unmodelled("H_AND", "the first predicate says whether it holds in both halves"),
     ],
 ];

@@ -17,6 +17,8 @@ pub struct Score {
     pub sure: f64,
     /// Of the sure ones.
     pub sure_and_right: f64,
+    /// Of all instructions.
+    pub scored: f64,
 }
 
 fn map(how: &str, files: [&Path; 2]) -> Vec<Value> {
@@ -54,6 +56,7 @@ pub fn score(ptx: &Path, sass: &Path) -> Score {
         right: 100.0 * count(|it| it.0) / rows.len() as f64,
         sure: 100.0 * count(|it| it.1) / rows.len() as f64,
         sure_and_right: 100.0 * count(|it| it.0 && it.1) / count(|it| it.1).max(1.0),
+        scored: 100.0 * rows.len() as f64 / truth.len() as f64,
     }
 }
 
@@ -65,5 +68,6 @@ pub fn mean(scores: &[Score]) -> Score {
         right: mean(|it| it.right),
         sure: mean(|it| it.sure),
         sure_and_right: mean(|it| it.sure_and_right),
+        scored: mean(|it| it.scored),
     }
 }

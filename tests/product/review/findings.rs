@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::TWINS;
-use crate::support::json;
+use crate::support::{json, stdout};
 
 const KINDS: [&str; 7] =
     ["spill", "local-array", "narrowed-vector", "slow-path", "cas-loop", "emulated-mma", "fp64"];
@@ -125,4 +125,24 @@ fn the_twins_hold_on_each_architecture() {
             _ => false,
         });
     }
+}
+
+#[test]
+fn a_page_on_many_functions_has_ptx_lines_only_on_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let has_ptx_lines = |options: &[&str]| {
+        stdout(&[&["stats", folder.path().to_str().unwrap()], options].concat())
+            .contains("PTX line")
+    };
+    for copy in 0..4 {
+        for ending in ["ptx", "sass"] {
+            let text = super::read(&format!("tests/fixtures/review/twins.{ending}"));
+            let text: Vec<_> = text.lines().filter(|line| !line.contains("//## File")).collect();
+            let renamed = text.join("\n").replace("_has", &format!("_has{copy}"));
+            let renamed = renamed.replace("_twin", &format!("_twin{copy}"));
+            std::fs::write(folder.path().join(format!("{copy}.{ending}")), renamed).unwrap();
+        }
+        assert!(copy > 0 || has_ptx_lines(&[]));
+    }
+    assert!(!has_ptx_lines(&[]) && has_ptx_lines(&["--all"]));
 }

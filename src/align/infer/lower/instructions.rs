@@ -17,11 +17,14 @@ impl<'f, S: Side> Builder<'f, S> {
         let instruction = &function.instructions[index];
         let is_spill = self.routines[frame.function].is_spill[index];
         let is_copy = is_spill || self.is_vote_for_a_copy(function, instruction);
-        let kind = if is_copy { Kind::Copy } else { Kind::of(function, instruction) };
+        let mut kind = if is_copy { Kind::Copy } else { Kind::of(function, instruction) };
 
         let first_input = self.program.inputs.len();
         let guard = self.read_registers(frame, index);
         self.read_arguments(frame, instruction);
+        if matches!(kind, Kind::Select | Kind::Logic) && self.completes_min_max(first_input) {
+            kind = Kind::FloatMinMax;
+        }
 
         let block = self.current_block();
         let barriers = self.program.blocks[block].barriers;
@@ -56,6 +59,16 @@ impl<'f, S: Side> Builder<'f, S> {
             && function.language == Language::Sass
             && !self.program.symbols.has_votes
             && function.operands(instruction).iter().all(Operand::is_predicate)
+    }
+
+    /// Whether the inputs from `first` on have a predicate of `DSETP.MIN` or `DSETP.MAX`, which
+    /// steers the selections that put a double's minimum or maximum together.
+    fn completes_min_max(&self, first: usize) -> bool {
+        let program = &self.program;
+        program.inputs[first..].iter().any(|input| {
+            program.is_flag(input.word)
+                && program.producer(input.word).is_some_and(|it| program.kind(it) == Kind::FloatMinMax)
+        })
     }
 
     /// Adds the inputs of the next step, and returns its guard.
