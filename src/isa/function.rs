@@ -44,10 +44,14 @@ pub(crate) struct Function {
     pub block_bound: Option<BlockBound>,
     /// PTX only: what each virtual register is.
     pub registers: Vec<VirtualRegister>,
+    /// PTX only: the instruction after each `.pragma "nounroll"`, in order.
+    pub not_unrolled: Vec<usize>,
     /// PTX only: variables declared in the body.
     pub variables: Vec<Variable>,
     /// PTX only: those of its module in `.const` space.
     pub constants: Arc<ConstantLayout>,
+    /// PTX only: those of its module in `.shared` space, whether or not it names them.
+    pub module_shared: Arc<Vec<ModuleVariable>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +158,14 @@ pub(crate) struct Variable {
     pub name: Span,
     /// The state space, with its dot.
     pub space: Span,
+    pub size: u32,
+    pub align: u32,
+}
+
+/// A PTX variable that is declared outside any function.
+#[derive(Clone, Debug)]
+pub(crate) struct ModuleVariable {
+    pub name: String,
     pub size: u32,
     pub align: u32,
 }

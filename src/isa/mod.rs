@@ -43,8 +43,8 @@ pub(crate) use convention::{
 };
 pub(crate) use encoding::{Encoded, StackUse};
 pub(crate) use function::{
-    BlockBound, Function, Guard, Instruction, Language, Parameter, Problem, Resources, Row,
-    RowKind, SourceLocation, Target, Variable, VirtualRegister,
+    BlockBound, Function, Guard, Instruction, Language, ModuleVariable, Parameter, Problem,
+    Resources, Row, RowKind, SourceLocation, Target, Variable, VirtualRegister,
 };
 pub(crate) use limits::Limits;
 pub(crate) use mnemonic::{atomic_operation, half_of_pair, tensor_map_fields};

@@ -24,6 +24,7 @@ pub(crate) fn parse(text: String, first_line: u64, header: &Header) -> Function 
         name: UNNAMED.to_owned(),
         arch: header.target,
         constants: header.constants.clone(),
+        module_shared: header.shared.clone(),
         ..Function::default()
     };
     // A statement takes about this many bytes.
@@ -179,6 +180,9 @@ impl<'t> Parser<'t> {
         match self.text.as_bytes()[place.clone()] {
             [b'.', b'l', b'o', b'c', b' ' | b'\t', ..] => {
                 self.locations.read(self.text, place, self.header);
+            }
+            [b'.', b'p', b'r', ..] if self.text[place.clone()].contains("\"nounroll\"") => {
+                self.function.not_unrolled.push(self.function.instructions.len());
             }
             _ => {
                 for declaration in declarations(self.text, place) {

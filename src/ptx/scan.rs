@@ -12,7 +12,7 @@ use super::signature::{Signature, next_token};
 use super::statements::{
     Statement, Statements, continued_line_end, is_diff_sign, starts_instruction,
 };
-use crate::isa::{Arch, ConstantLayout};
+use crate::isa::{Arch, ConstantLayout, ModuleVariable};
 
 /// The name of instructions pasted without their function's header.
 pub(crate) const UNNAMED: &str = "(unnamed)";
@@ -25,6 +25,8 @@ pub(crate) struct Header {
     /// The paths that `.file` gives, by number.
     pub files: BTreeMap<u32, Arc<str>>,
     pub constants: Arc<ConstantLayout>,
+    /// The `.shared` variables that have a size, in order.
+    pub shared: Arc<Vec<ModuleVariable>>,
     /// The text has lost its line breaks.
     pub one_line: bool,
 }
@@ -104,7 +106,15 @@ impl<'t> Scanner<'t> {
                 }
             }
             b".entry" | b".func" | b".visible" | b".weak" => self.function(place),
-            b".const" => self.constant(place.start),
+            b".const" => {
+                for ModuleVariable { name, size, align } in self.variables(place.start) {
+                    Arc::make_mut(&mut self.module.header.constants).add(&name, size, align);
+                }
+            }
+            b".shared" => {
+                let sized = self.variables(place.start).into_iter().filter(|it| it.size > 0);
+                Arc::make_mut(&mut self.module.header.shared).extend(sized);
+            }
             b"=" | b".section" => self.skip_data(),
             b"#" if text[self.at..].starts_with(b"define") => {
                 self.at = continued_line_end(text, self.at);
@@ -119,18 +129,18 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    fn constant(&mut self, start: usize) {
+    /// What the statement at `start` declares.
+    fn variables(&self, start: usize) -> Vec<ModuleVariable> {
         let near = &self.text[start..self.text.len().min(start + 4096)];
         let Some(Ok(declared)) = near.find_byteset(b"=;").map(|end| near[..end].to_str()) else {
-            return;
+            return Vec::new();
         };
+        let mut variables = Vec::new();
         for each in declarations(declared, 0..declared.len()) {
-            Arc::make_mut(&mut self.module.header.constants).add(
-                &declared[each.name],
-                each.size,
-                each.align,
-            );
+            let name = declared[each.name].to_owned();
+            variables.push(ModuleVariable { name, size: each.size, align: each.align });
         }
+        variables
     }
 
     /// Tables and debug sections can be most of a module.

@@ -7,7 +7,9 @@ use super::symbols::frame;
 use super::{Effect, Fingerprint, FingerprintMachine, branch_mark, field_mark, product_word};
 use crate::align::kind::Kind;
 use crate::isa::semantics::{self, Domain, Float, FloatMode, Pair};
-use crate::isa::{Class, Flag, FloatFormat, Function, Instruction, MathFunction, Op, Operand, moves_stack_pointer};
+use crate::isa::{
+    Class, Flag, FloatFormat, Function, Instruction, MathFunction, Op, Operand, moves_stack_pointer,
+};
 
 type Sass<'a> = semantics::Sass<'a, FingerprintMachine<'a>>;
 

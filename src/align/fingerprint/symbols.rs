@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fingerprint;
 use crate::isa::semantics::{Domain, Pair};
 use crate::isa::{
-    BlockBound, ConstantLayout, Flag, Function, Generation, Instruction, Op, Operand, Space,
-    Special,
+    BlockBound, ConstantLayout, Flag, Function, Generation, Instruction, ModuleVariable, Op,
+    Operand, Space, Special,
 };
 
 /// The address that stands for the start of a function's parameters.
@@ -80,6 +80,28 @@ pub(super) fn special(special: Special, spelling: &str) -> Fingerprint {
     Fingerprint::of(index.into()).hashed(name).extend(bits, false)
 }
 
+/// Adds a variable to the `used` bytes of a space, and gives its offset.
+fn place(used: &mut u32, size: u32, align: u32) -> Fingerprint {
+    let offset = used.checked_next_multiple_of(align).unwrap_or(*used);
+    *used = offset.saturating_add(size);
+    Fingerprint::of(offset)
+}
+
+/// Those of the module's shared variables that some functions name, in the module's order.
+fn named_shared_variables(functions: &[Arc<Function>]) -> Vec<&ModuleVariable> {
+    let declared = &functions[0].module_shared;
+    if declared.is_empty() {
+        return Vec::new();
+    }
+    let mut names = FxHashSet::default();
+    for function in functions {
+        for operand in &function.operands {
+            names.insert(function.str(operand.address().map_or(operand.span, |it| it.symbol)));
+        }
+    }
+    declared.iter().filter(|variable| names.contains(&*variable.name)).collect()
+}
+
 /// Where ptxas is expected to put a function's variables. A wrong guess costs exactness only.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Symbols {
@@ -141,11 +163,15 @@ impl Symbols {
                     ".local" => (frame(), &mut symbols.local_size),
                     _ => continue,
                 };
-                let offset = size.checked_next_multiple_of(variable.align).unwrap_or(*size);
-                *size = offset.saturating_add(variable.size);
-                let name = function.str(variable.name).to_owned();
-                symbols.addresses.insert(name, start + Fingerprint::of(offset));
+                let address = start + place(size, variable.size, variable.align);
+                symbols.addresses.insert(function.str(variable.name).to_owned(), address);
             }
+        }
+        // The module's variables follow the function's own.
+        for ModuleVariable { name, size, align } in named_shared_variables(functions) {
+            symbols.shared_variables += 1;
+            let address = shared_start + place(&mut shared_size, *size, *align);
+            symbols.addresses.insert(name.clone(), address);
         }
         symbols.dynamic_shared =
             shared_start + Fingerprint::of(shared_size.saturating_add(15) & !15);

@@ -5,10 +5,12 @@ use super::ids::{PtxStep, SassStep};
 use super::sides::Sides;
 use super::trace::Trace;
 use crate::align::kind::Kind;
-use crate::isa::{Class, Op, Space};
+use crate::isa::{Class, Flag, Op, Space};
 
 /// How far ahead the branch of a reconvergence mark is looked for.
 const FARTHEST_BRANCH: usize = 256;
+/// How many steps may lie between a synchronization of the warp and the next side effect.
+const FARTHEST_SYNC: usize = 48;
 
 struct Glue<'a> {
     sides: Sides<'a>,
@@ -35,7 +37,7 @@ impl Glue<'_> {
     fn served(&self, step: SassStep) -> Option<Match> {
         let own = &self.sides.sass.steps[step];
         match own.kind {
-            Kind::Nop => self.awaited(step).map(Match::unsure),
+            Kind::Nop => self.awaited(step).or_else(|| self.warp_sync(step)).map(Match::unsure),
             Kind::Fence => self.fenced(step).map(Match::unsure),
             Kind::PredicateLogic if own.inputs.is_empty() => {
                 let mut consumers = self.sides.edges.consumers[step].iter();
@@ -64,6 +66,22 @@ impl Glue<'_> {
         let busy = sass.before(step).take(4).find(|other| sass.kind(*other) != Kind::Nop)?;
         let is_filler = sass.instruction(step).1.guard.is_some();
         if sass.kind(busy) == Kind::Tensor || is_filler { self.matches[busy] } else { None }
+    }
+
+    /// All that `bar.warp.sync` leaves in a converged warp is a `NOP`, which is known by what follows.
+    fn warp_sync(&self, step: SassStep) -> Option<Match> {
+        let Sides { ptx, sass, .. } = self.sides;
+        let is_landmark = |other: &SassStep| {
+            let instruction = sass.instruction(*other).1;
+            let only_steers = sass.kind(*other) == Kind::Branch
+                && (instruction.guard.is_none() || instruction.opcode.has(Flag::TestsDivergence));
+            sass.kind(*other).is_anchored() && !only_steers
+        };
+        let next = self.first_match(sass.after(step).take(FARTHEST_SYNC).filter(is_landmark))?;
+        let is_passable = |it: &PtxStep| !matches!(ptx.kind(*it), Kind::Barrier | Kind::Exit);
+        let mut earlier = ptx.before(next.origin).take(FARTHEST_SYNC).take_while(is_passable);
+        let origin = earlier.find(|it| ptx.instruction(*it).1.opcode.op == Op::WarpSync)?;
+        Some(Match { origin, sure: false })
     }
 
     /// A fence that the PTX lacks completes the one before it, or prepares what follows.
@@ -184,10 +202,20 @@ impl Glue<'_> {
     /// A mark belongs to the branch that follows it, and a meeting point to its mark's. A plain
     /// synchronization of the warp prepares the next anchored step.
     fn converged(&self, step: SassStep) -> Option<Match> {
-        let sass = self.sides.sass;
+        let Sides { ptx, sass, .. } = self.sides;
         let is_anchored = |other: &SassStep| sass.kind(*other).is_anchored();
         if sass.instruction(step).1.opcode.op == Op::EndCollective {
-            return self.first_match(sass.before(step).take(8).filter(is_anchored));
+            let is_inside = |other: &SassStep| sass.instruction(*other).1.opcode.op != Op::WarpSync;
+            let inside = sass.before(step).take(8).take_while(is_inside);
+            return self.first_match(inside.filter(is_anchored)).or_else(|| self.warp_sync(step));
+        }
+        if sass.instruction(step).1.opcode.op == Op::WarpSync
+            && let Some(own) = self.warp_sync(step)
+            && let Some(next) =
+                self.first_match(sass.after(step).take(FARTHEST_SYNC).filter(is_anchored))
+            && ptx.after(own.origin).find(|it| ptx.kind(*it).is_anchored()) == Some(next.origin)
+        {
+            return Some(own);
         }
         let producer = sass.operands(step).find_map(|word| sass.producer(word));
         let mark = producer.filter(|mark| sass.kind(*mark) == Kind::Reconverge);

@@ -4,6 +4,7 @@ mod booleans;
 mod certainty;
 mod choose;
 mod contradictions;
+mod divergence;
 mod edges;
 mod fates;
 mod fit;
@@ -117,6 +118,7 @@ impl Stages<'_> {
                 sure: sure && !are_unrelated,
             });
         }
+        divergence::attach(sass, &mut inference);
         subroutines::attach(self.functions, listing, &sass.subroutines, &mut inference);
         inference
     }

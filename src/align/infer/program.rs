@@ -174,6 +174,13 @@ impl<'f, S: Side> Program<'f, S> {
         self.block_of(step).inner_loop.is_some()
     }
 
+    /// Whether the PTX forbids unrolling the loop that a block heads.
+    pub(super) fn stays_rolled(&self, header: BlockId<S>) -> bool {
+        let Some(first) = self.blocks[header].steps.first() else { return false };
+        let Step { function, instruction, .. } = self.steps[first];
+        self.functions[function].not_unrolled.binary_search(&instruction).is_ok()
+    }
+
     pub(super) fn inputs(&self, step: StepId<S>) -> &[Input<S>] {
         &self.inputs[self.steps[step].inputs.clone()]
     }

@@ -49,7 +49,9 @@ fn loop_phi(ptx: &Program<Ptx>, node: Node<Ptx>) -> Option<LoopPhi> {
 pub(super) fn small_loops(ptx: &Program<Ptx>) -> Vec<SmallLoop> {
     let mut bodies: BTreeMap<PtxBlock, Vec<Node<Ptx>>> = BTreeMap::new();
     for block in &ptx.blocks {
-        if let Some(header) = block.inner_loop {
+        if let Some(header) = block.inner_loop
+            && !ptx.stays_rolled(header)
+        {
             bodies.entry(header).or_default().extend(&ptx.nodes[block.nodes.clone()]);
         }
     }

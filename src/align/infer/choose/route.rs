@@ -101,7 +101,11 @@ impl<'a> Routes<'a> {
             let first = self.anchored[next].first().map(|step| self.ptx.kind(*step));
             let is_wait_loop = first == Some(Kind::MemoryBarrier) && next.distance(block) <= 2;
             let is_unrolled = next <= block && !is_wait_loop;
-            pending.push((next, if is_unrolled { cost + order::UNROLL } else { cost }));
+            if !is_unrolled {
+                pending.push((next, cost));
+            } else if !self.ptx.stays_rolled(next) {
+                pending.push((next, cost + order::UNROLL));
+            }
         }
     }
 }

@@ -67,7 +67,9 @@ impl<'f, S: Side> Builder<'f, S> {
         let program = &self.program;
         program.inputs[first..].iter().any(|input| {
             program.is_flag(input.word)
-                && program.producer(input.word).is_some_and(|it| program.kind(it) == Kind::FloatMinMax)
+                && program
+                    .producer(input.word)
+                    .is_some_and(|it| program.kind(it) == Kind::FloatMinMax)
         })
     }
 

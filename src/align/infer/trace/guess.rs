@@ -122,6 +122,19 @@ impl<'a> Guesser<'a> {
         Some(step.block == header && ptx.producer(phi).is_none())
     }
 
+    /// Whether a PTX phi belongs to a loop that is too short to be the one that the current SASS
+    /// block heads. That tells an unrolled loop from the one for its remainder.
+    pub(super) fn is_of_shorter_loop(&self, phi: PtxWord) -> bool {
+        let (ptx, expected) = (self.sides.ptx, self.expected);
+        if let Word::Phi { is_loop: true, .. } = ptx.words[phi]
+            && let Some(first) = ptx.steps.get(ptx.step_near(phi))
+            && let Some(most) = expected.most_accesses[first.block]
+        {
+            return expected.accesses[self.block] > most;
+        }
+        false
+    }
+
     /// Notes that the SASS has computed a value.
     pub(super) fn saw(&mut self, class: ClassId) {
         let ptx = self.sides.ptx;
@@ -322,7 +335,7 @@ impl<'a> Guesser<'a> {
                         _ => continue,
                     },
                 };
-                if best.has(phi) {
+                if best.has(phi) || self.is_of_shorter_loop(phi) {
                     continue;
                 }
                 if next < direct {

@@ -37,7 +37,10 @@ impl Tracer<'_> {
         {
             return self.accept(word, &earlier, &found, &support);
         }
-        let own = sass.join(word, |input| self.trace.value(input)).unwrap_or_else(|| unique(word));
+        let own = match sass.join(word, |input| self.trace.value(input)) {
+            Some(own) if !self.is_of_shorter_loops(own) => own,
+            _ => unique(word),
+        };
         if self.is_new(own, &earlier) && values.find(Key::Value(own)).is_some() {
             // It is a value inside a sequence.
             return self.set(word, own, &support, true);
@@ -88,6 +91,13 @@ impl Tracer<'_> {
         }
     }
 
+    fn is_of_shorter_loops(&self, value: Fingerprint) -> bool {
+        let values = self.sides.values;
+        values.first_trip(value).is_some_and(|class| {
+            values.words(class).iter().all(|phi| self.guesser.is_of_shorter_loop(*phi))
+        })
+    }
+
     fn is_new(&self, value: Fingerprint, inputs: &[SassWord]) -> bool {
         inputs.iter().all(|input| !self.trace.words[*input].candidates.contains(&value))
     }
@@ -102,6 +112,7 @@ impl Tracer<'_> {
             if let Some(value) = sass.join(word, |input| self.trace.assigned(input, &assignment))
                 && self.is_new(value, earlier)
                 && let Some(class) = values.first_trip(value)
+                && !self.is_of_shorter_loops(value)
             {
                 return Some(Found { value, class, assignment });
             }
