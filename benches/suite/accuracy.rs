@@ -16,7 +16,7 @@ pub fn run() {
             score(&group, &data("cases").join(&group));
         }
     }
-    for library in ["libcusparse.so", "libnppif.so"] {
+    for library in ["libcusolver.so", "libnppif.so"] {
         let cases = format!("{library}.cases");
         if data(library).exists() && !data(&cases).exists() {
             let make = format!("$PROJECT/benches/alignment/library-cases {library} {cases}.part");

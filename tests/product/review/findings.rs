@@ -137,8 +137,7 @@ fn a_page_on_many_functions_has_ptx_lines_only_on_request() {
     for copy in 0..4 {
         for ending in ["ptx", "sass"] {
             let text = super::read(&format!("tests/fixtures/review/twins.{ending}"));
-            let text: Vec<_> = text.lines().filter(|line| !line.contains("//## File")).collect();
-            let renamed = text.join("\n").replace("_has", &format!("_has{copy}"));
+            let renamed = text.replace("_has", &format!("_has{copy}"));
             let renamed = renamed.replace("_twin", &format!("_twin{copy}"));
             std::fs::write(folder.path().join(format!("{copy}.{ending}")), renamed).unwrap();
         }
