@@ -163,6 +163,8 @@ fn each_family_of_kernels_holds_its_floors() {
         ("fragments.cu", "sm_86", 90.0),
         ("pipeline.cu", "sm_90a", 85.0),
         ("pipeline.cu", "sm_100a", 85.0),
+        ("library_idioms.cu", "sm_90", 90.0),
+        ("library_idioms.cu", "sm_120", 90.0),
     ] {
         let folder = tempfile::tempdir().unwrap();
         let [ptx, sass] = compiled(&folder, source, arch);
