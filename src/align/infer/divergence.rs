@@ -8,6 +8,18 @@
 //!                                       BSYNC B1
 //!                                       BRA back
 //! ```
+//!
+//! Before sm_90 the detour calls a subroutine for each of them instead, and a short one stays in line:
+//!
+//! ```text
+//!            BRA.CONV ~URZ, together
+//!            CALL __cuda_sm70_shflsync_down
+//!            BRA back
+//! together:  SHFL.DOWN PT, R2, R0, ...
+//! back:
+//! ```
+
+use std::ops::Range;
 
 use super::Inference;
 use super::ids::{Sass, SassStep};
@@ -18,29 +30,82 @@ use crate::isa::{Class, Flag, Function, Op, Transfer};
 
 const LONGEST_DETOUR: usize = 512;
 
-/// Gives the branches and marks of each detour the link of the next `ENDCOLLECTIVE`, or of the last.
+/// The two ways on from a test of divergence.
+struct Fork {
+    together: Range<usize>,
+    detour: Range<usize>,
+}
+
+/// Gives the glue of each detour the link of the next warp-wide instruction in it, or of the last.
 pub(super) fn attach(program: &Program<Sass>, inference: &mut Inference) {
     let sass = program.functions[0];
-    let opcode = |at: usize| &sass.instructions[at].opcode;
     for test in program.steps.keys() {
-        let instruction = program.instruction(test).1;
-        if instruction.opcode.has(Flag::TestsDivergence)
-            && let Some(start) = sass.local_targets(instruction).next()
-            && let Some(end) = end_of_detour(sass, start)
-            && let Some(mut serving) = (start..end).rfind(|at| opcode(*at).op == Op::EndCollective)
-        {
-            for at in (start..=end).rev() {
-                if opcode(at).op == Op::EndCollective {
-                    serving = at;
-                } else if at == end || opcode(at).class == Class::Reconverge {
-                    serve(inference, at, serving);
-                }
-            }
+        let step = &program.steps[test];
+        if !program.instruction(test).1.opcode.has(Flag::TestsDivergence) {
+            continue;
+        }
+        let Some(fork) = Fork::at(sass, step.instruction) else { continue };
+        let first = attach_collectives(sass, &fork, inference)
+            .or_else(|| attach_calls(sass, &fork, inference));
+        if let Some(first) = first {
             for step in mask_check(program, test).into_iter().chain([test]) {
-                serve(inference, program.steps[step].instruction, serving);
+                serve(inference, program.steps[step].instruction, first);
             }
         }
     }
+}
+
+impl Fork {
+    fn at(sass: &Function, test: usize) -> Option<Fork> {
+        let target = |at: usize| sass.local_targets(&sass.instructions[at]).next();
+        let taken = target(test)?;
+        let fork = if sass.instructions[test].opcode.has(Flag::IfDiverged) {
+            let end = branch_back(sass, taken)?;
+            Fork { together: test + 1..target(end)?, detour: taken..end + 1 }
+        } else {
+            let end = branch_back(sass, test + 1).filter(|end| end + 1 == taken);
+            let back = end.and_then(target).unwrap_or(taken + 1);
+            Fork { together: taken..back, detour: test + 1..taken }
+        };
+        (fork.detour.len() <= LONGEST_DETOUR).then_some(fork)
+    }
+}
+
+/// Returns the first `ENDCOLLECTIVE`, which the test serves too.
+fn attach_collectives(sass: &Function, fork: &Fork, inference: &mut Inference) -> Option<usize> {
+    let opcode = |at: usize| &sass.instructions[at].opcode;
+    let mut serving = fork.detour.clone().rfind(|at| opcode(*at).op == Op::EndCollective)?;
+    for at in fork.detour.clone().rev() {
+        if opcode(at).op == Op::EndCollective {
+            serving = at;
+        } else if opcode(at).transfer == Transfer::Branch || opcode(at).class == Class::Reconverge {
+            serve(inference, at, serving);
+        }
+    }
+    Some(serving)
+}
+
+/// The calls stand for the warp-wide instructions of the other way, in order. Returns the first of those.
+fn attach_calls(sass: &Function, fork: &Fork, inference: &mut Inference) -> Option<usize> {
+    let transfer = |at: usize| sass.instructions[at].opcode.transfer;
+    let together = sass.instructions.iter().enumerate().skip(fork.together.start);
+    let warp_wide: Vec<usize> = together
+        .take(fork.together.len().min(LONGEST_DETOUR))
+        .filter(|(_, it)| matches!(Kind::of(sass, it), Kind::Shuffle(_) | Kind::Vote | Kind::Nop))
+        .map(|(at, _)| at)
+        .collect();
+    let calls = fork.detour.clone().filter(|at| transfer(*at) == Transfer::Call).count();
+    let first = *warp_wide.first().filter(|_| calls > 0)?;
+    if calls == warp_wide.len() {
+        let mut next = 0;
+        for at in fork.detour.clone() {
+            if inference.is_glue[at] || transfer(at) != Transfer::None {
+                serve(inference, at, warp_wide[next.min(calls - 1)]);
+            }
+            next += usize::from(transfer(at) == Transfer::Call);
+        }
+    }
+    Some(first)
 }
 
 fn serve(inference: &mut Inference, at: usize, served: usize) {
@@ -61,10 +126,10 @@ fn mask_check(sass: &Program<Sass>, test: SassStep) -> Vec<SassStep> {
     producers(logic).filter(is_for_the_check).chain([logic]).collect()
 }
 
-/// The branch back, if there is no other on the way.
-fn end_of_detour(sass: &Function, start: usize) -> Option<usize> {
+/// The branch that ends a detour, if there is no other on the way.
+fn branch_back(sass: &Function, start: usize) -> Option<usize> {
     let mut detour = sass.instructions.iter().enumerate().skip(start).take(LONGEST_DETOUR);
-    let (at, last) =
-        detour.find(|(_, it)| !matches!(it.opcode.transfer, Transfer::None | Transfer::Mark))?;
+    let goes_on = |transfer| matches!(transfer, Transfer::None | Transfer::Mark | Transfer::Call);
+    let (at, last) = detour.find(|(_, it)| !goes_on(it.opcode.transfer))?;
     if last.opcode.transfer == Transfer::Branch && last.guard.is_none() { Some(at) } else { None }
 }

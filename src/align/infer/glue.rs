@@ -75,7 +75,10 @@ impl Glue<'_> {
             let instruction = sass.instruction(*other).1;
             let only_steers = sass.kind(*other) == Kind::Branch
                 && (instruction.guard.is_none() || instruction.opcode.has(Flag::TestsDivergence));
-            sass.kind(*other).is_anchored() && !only_steers
+            // The detour of a diverged warp may be a call, which no line of the PTX makes.
+            let is_own_call = sass.kind(*other) == Kind::Call
+                && self.matches[*other].is_some_and(|it| ptx.kind(it.origin) != Kind::Call);
+            sass.kind(*other).is_anchored() && !only_steers && !is_own_call
         };
         let next = self.first_match(sass.after(step).take(FARTHEST_SYNC).filter(is_landmark))?;
         let is_passable = |it: &PtxStep| !matches!(ptx.kind(*it), Kind::Barrier | Kind::Exit);

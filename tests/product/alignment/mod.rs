@@ -178,6 +178,26 @@ fn each_family_of_kernels_holds_its_floors() {
 
 #[test]
 #[ignore = "needs NVIDIA's tools"]
+fn the_detour_of_a_diverged_warp_belongs_to_its_warp_wide_instruction() {
+    for arch in ["sm_75", "sm_86", "sm_90", "sm_120"] {
+        let folder = tempfile::tempdir().unwrap();
+        let [ptx, sass] = compiled(&folder, "library_idioms.cu", arch);
+        let files = [ptx.to_str().unwrap(), sass.to_str().unwrap()];
+        let rows = json(&[&["map", "--align", "inferred", "-k", "warp_sums"], &files[..]].concat());
+        let starts = |text: &Value, starts: &[&str]| {
+            text.as_str().is_some_and(|text| starts.iter().any(|it| text.starts_with(it)))
+        };
+        let is_of_a_detour = |row: &&Value| starts(&row["text"], &["BRA.CONV", "BRA.DIV", "CALL"]);
+        let detours: Vec<_> = rows.iter().filter(is_of_a_detour).collect();
+        assert!(!detours.is_empty(), "{arch}");
+        for row in detours {
+            assert!(starts(&row["ptx"], &["bar.warp.sync", "shfl.sync"]), "{arch}: {row}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's tools"]
 fn functions_that_only_a_pointer_reaches_are_aligned() {
     let folder = tempfile::tempdir().unwrap();
     let [ptx, sass] = compiled(&folder, "pointers.cu", "sm_90");
