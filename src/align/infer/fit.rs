@@ -101,7 +101,9 @@ fn is_refuted(sides: Sides, trace: &Trace, step: SassStep, origin: PtxStep) -> b
             // One arm of a selection is no PTX value, and differs from none.
             let is_taken = |word| !sass.is_flag(word) && trace.words[word].class.is_some();
             let is_value = ours.guard.is_none() && ours.outputs.iter().all(is_taken);
+            // Past a phi or a guess, an operand may have been taken for its like.
             evidence.is_partial
+                && evidence.is_certain
                 && !evidence.is_tentative
                 && evidence.confirmed.is_some()
                 && evidence.shape.is_none()

@@ -229,6 +229,28 @@ mod fitting {
         assert!(!spilled().inferred().are_unrelated);
     }
 
+    /// Two values are loaded under a condition, in the other order and from addresses that are not
+    /// understood, so each is taken for the other. The sums that read them then equal nothing.
+    #[test]
+    fn a_wrong_guess_at_a_phi_is_no_mismatch() {
+        let case = Case::new(
+            "setp.lt.u32 %p1, %r0, %r9; mov.f32 %f1, 0f00000000; mov.f32 %f2, 0f00000000;
+             @%p1 ld.global.f32 %f1, [%rd2+256]; @%p1 ld.global.f32 %f2, [%rd2+512];
+             ld.global.f32 %f0, [%rd2]; mul.f32 %f3, %f1, %f0; mul.f32 %f4, %f2, %f0;
+             ld.global.f32 %f5, [%rd2+4]; add.rn.f32 %f6, %f3, %f5; st.global.f32 [%rd2+4], %f6;
+             ld.global.f32 %f7, [%rd2+8]; add.rn.f32 %f8, %f4, %f7; st.global.f32 [%rd2+8], %f8;",
+            "ISETP.LT.U32.AND P0, PT, R0, c[0x0][0x168], PT; MOV R4, RZ; MOV R5, RZ;
+             FROB R10, R2, 0x2; FROB R10, R10; FROB R12, R10; FROB R13, R3, R10;
+             FROB R11, R2, 0x1; FROB R11, R11; FROB R14, R11; FROB R15, R3, R11;
+             @P0 LDG.E R5, [R12.64]; @P0 LDG.E R4, [R14.64];
+             LDG.E R6, [R2.64]; FMUL R5, R5, R6; FMUL R4, R4, R6;
+             LDG.E R7, [R2.64+0x4]; FADD R7, R4, R7; STG.E [R2.64+0x4], R7;
+             LDG.E R8, [R2.64+0x8]; FADD R8, R5, R8; STG.E [R2.64+0x8], R8; EXIT;",
+        );
+        let inference = case.inferred();
+        assert!(!inference.are_unrelated && inference.disagreeing.is_empty());
+    }
+
     #[test]
     fn an_edited_constant_is_a_mismatch() {
         let ptx =
