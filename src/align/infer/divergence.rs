@@ -40,11 +40,10 @@ struct Fork {
 pub(super) fn attach(program: &Program<Sass>, inference: &mut Inference) {
     let sass = program.functions[0];
     for test in program.steps.keys() {
-        let step = &program.steps[test];
         if !program.instruction(test).1.opcode.has(Flag::TestsDivergence) {
             continue;
         }
-        let Some(fork) = Fork::at(sass, step.instruction) else { continue };
+        let Some(fork) = Fork::at(sass, program.steps[test].instruction) else { continue };
         let first = attach_collectives(sass, &fork, inference)
             .or_else(|| attach_calls(sass, &fork, inference));
         if let Some(first) = first {
@@ -67,7 +66,7 @@ impl Fork {
             let back = end.and_then(target).unwrap_or(taken + 1);
             Fork { together: taken..back, detour: test + 1..taken }
         };
-        (fork.detour.len() <= LONGEST_DETOUR).then_some(fork)
+        if fork.detour.len() <= LONGEST_DETOUR { Some(fork) } else { None }
     }
 }
 
@@ -88,21 +87,26 @@ fn attach_collectives(sass: &Function, fork: &Fork, inference: &mut Inference) -
 /// The calls stand for the warp-wide instructions of the other way, in order. Returns the first of those.
 fn attach_calls(sass: &Function, fork: &Fork, inference: &mut Inference) -> Option<usize> {
     let transfer = |at: usize| sass.instructions[at].opcode.transfer;
+    let calls = fork.detour.clone().filter(|at| transfer(*at) == Transfer::Call).count();
+    if calls == 0 {
+        return None;
+    }
     let together = sass.instructions.iter().enumerate().skip(fork.together.start);
     let warp_wide: Vec<usize> = together
         .take(fork.together.len().min(LONGEST_DETOUR))
         .filter(|(_, it)| matches!(Kind::of(sass, it), Kind::Shuffle(_) | Kind::Vote | Kind::Nop))
         .map(|(at, _)| at)
         .collect();
-    let calls = fork.detour.clone().filter(|at| transfer(*at) == Transfer::Call).count();
-    let first = *warp_wide.first().filter(|_| calls > 0)?;
+    let first = *warp_wide.first()?;
     if calls == warp_wide.len() {
         let mut next = 0;
         for at in fork.detour.clone() {
             if inference.is_glue[at] || transfer(at) != Transfer::None {
                 serve(inference, at, warp_wide[next.min(calls - 1)]);
             }
-            next += usize::from(transfer(at) == Transfer::Call);
+            if transfer(at) == Transfer::Call {
+                next += 1;
+            }
         }
     }
     Some(first)
